@@ -1,0 +1,1 @@
+"""Records, commands, events and rules. Nothing here does I/O."""

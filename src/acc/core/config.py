@@ -1,0 +1,127 @@
+"""The settings in `acc.toml`. Every one has a default."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+CONFIG_FILE = "acc.toml"
+SUBSCRIPTION = "subscription"
+
+Role = Literal["lead", "engineer", "reviewer", "qa", "researcher"]
+Seconds = Annotated[float, Meta(gt=0, le=365 * 86400)]
+Text = Annotated[str, Meta(min_length=1)]
+
+
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class ProjectConfig(Section, frozen=True):
+    key: str = "ACC"
+    integration_branch: Text = "integration"
+    protected_branches: tuple[Text, ...] = ("main", "master")
+
+
+class CheckTable(Section, frozen=True):
+    """A check with settings of its own. What it leaves out comes from `[checks]`."""
+
+    command: Text
+    folder: str = "."
+    image: str | None = None
+    prepare: str | None = None
+    prepare_inputs: tuple[Text, ...] | None = None
+    env: dict[str, str] = {}
+    paths: tuple[Text, ...] = ()
+    timeout: Seconds | None = None
+
+
+class CheckSpec(Struct, frozen=True, kw_only=True):
+    """All that defines one check."""
+
+    name: str
+    command: str
+    runtime: str
+    folder: str = "."
+    image: str = ""
+    toolchain: tuple[str, ...] = ()
+    prepare: str = ""
+    prepare_inputs: tuple[str, ...] = ()
+    prepare_timeout: float = 1800
+    env: dict[str, str] = {}
+    paths: tuple[str, ...] = ()
+    timeout: float = 900
+
+
+class ChecksConfig(Section, frozen=True):
+    runtime: str = "docker"
+    image: str = ""
+    toolchain: tuple[Text, ...] = ()
+    prepare: str = ""
+    prepare_inputs: tuple[Text, ...] = ()
+    prepare_timeout: Seconds = 1800
+    env: dict[str, str] = {}
+    timeout: Seconds = 900
+    parallel: Annotated[int, Meta(ge=1, le=64)] = 2
+    required: dict[str, Text | CheckTable] = {}
+
+    def spec(self, name: str, check: str | CheckTable) -> CheckSpec:
+        table = CheckTable(command=check) if isinstance(check, str) else check
+        inputs = self.prepare_inputs if table.prepare_inputs is None else table.prepare_inputs
+        return CheckSpec(
+            name=name,
+            command=table.command,
+            runtime=self.runtime,
+            folder=table.folder,
+            image=table.image or self.image,
+            toolchain=self.toolchain,
+            prepare=self.prepare if table.prepare is None else table.prepare,
+            prepare_inputs=inputs,
+            prepare_timeout=self.prepare_timeout,
+            env=self.env | table.env,
+            paths=table.paths,
+            timeout=table.timeout or self.timeout,
+        )
+
+    def specs(self) -> list[CheckSpec]:
+        return [self.spec(name, check) for name, check in self.required.items()]
+
+
+class AgentConfig(Section, frozen=True):
+    harness: str = "claude-headless"
+    role: Role = "engineer"
+    model: str = ""
+    concurrency: Annotated[int, Meta(ge=1, le=8)] = 1
+    provider: str = SUBSCRIPTION
+    command: tuple[Text, ...] = ()
+    env: tuple[Text, ...] = ()
+    unsandboxed: bool = False
+
+
+class ProviderConfig(Section, frozen=True):
+    base_url: str = ""
+    key_env: str = ""
+
+
+class SandboxConfig(Section, frozen=True):
+    network: tuple[Text, ...] = ()
+    write: tuple[Text, ...] = ()
+
+
+class TrackerConfig(Section, frozen=True):
+    kind: str = "local"
+
+
+class PoliciesConfig(Section, frozen=True):
+    max_rounds: Annotated[int, Meta(ge=0, le=100)] = 3
+    decision_ttl: Seconds = 86400
+    exit_grace: Seconds = 5
+
+
+class Config(Section, frozen=True):
+    project: ProjectConfig = ProjectConfig()
+    checks: ChecksConfig = field(default_factory=ChecksConfig)
+    agents: dict[str, AgentConfig] = {}
+    providers: dict[str, ProviderConfig] = {}
+    sandbox: SandboxConfig = SandboxConfig()
+    tracker: TrackerConfig = TrackerConfig()
+    policies: PoliciesConfig = PoliciesConfig()

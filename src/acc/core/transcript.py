@@ -1,0 +1,95 @@
+"""What happens in a run, in the same terms for every vendor.
+
+Consoles show every entry. The log keeps only the facts, so it does not grow with chatter.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class _Entry(Struct, frozen=True, gc=False, tag_field="type", omit_defaults=True):
+    pass
+
+
+class Message(_Entry, frozen=True, tag="message"):
+    text: str
+    speaker: Literal["agent", "user"] = "agent"
+
+
+class Output(_Entry, frozen=True, tag="output"):
+    """A line that is no part of the vendor's protocol."""
+
+    text: str
+
+
+class ToolCalled(_Entry, frozen=True, tag="tool_called"):
+    tool: str
+    subject: str
+
+
+class SessionOpened(_Entry, frozen=True, tag="session"):
+    session: str
+    model: str = ""
+
+
+class CommandRan(_Entry, frozen=True, tag="command"):
+    command: str
+    exit_code: int | None
+    """None where the vendor does not show how the command ended."""
+    output: str = ""
+    """The end of what it printed."""
+
+
+class FileEdited(_Entry, frozen=True, tag="edit"):
+    path: str
+
+
+class ToolDenied(_Entry, frozen=True, tag="denied"):
+    tool: str
+    subject: str
+
+
+class PermissionAsked(_Entry, frozen=True, tag="permission"):
+    request: str
+    action: Literal["command", "edit", "read", "network", "other"]
+    tool: str
+    subject: str
+    """The exact command, path or host; for other tools, their whole input."""
+    leaves_sandbox: bool = False
+    altered: bool = False
+    """The subject was redacted or cut, so it is not the text that would run."""
+
+
+class PermissionWithdrawn(_Entry, frozen=True, tag="permission_withdrawn"):
+    request: str
+
+
+class Usage(_Entry, frozen=True, tag="usage"):
+    """What was used since the last such entry."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    cost_usd: float = 0
+
+
+class Finished(_Entry, frozen=True, tag="finished"):
+    """The agent has nothing more to do, or cannot go on."""
+
+    message: str = ""
+    failure: str | None = None
+    """A name from `failures.REMEDIES`."""
+
+
+Fact = (
+    SessionOpened
+    | CommandRan
+    | FileEdited
+    | ToolDenied
+    | PermissionAsked
+    | PermissionWithdrawn
+    | Usage
+    | Finished
+)
+Entry = Message | Output | ToolCalled | Fact
