@@ -1,0 +1,1 @@
+"""Pure readers of what people and agents write."""
