@@ -1,0 +1,19 @@
+"""Names that are safe to hand to git, and to show."""
+
+import re
+import unicodedata
+
+_SLUG_LENGTH = 40
+
+
+def branch_name(agent: str, key: str, title: str) -> str:
+    """Valid for any title. The key makes it unique."""
+    letters = unicodedata.normalize("NFKD", title.casefold())
+    unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    slug = "-".join(re.findall("[a-z0-9]+", unaccented.lower()))[:_SLUG_LENGTH].rstrip("-")
+    return f"{agent}/{key}-{slug or 'work'}"
+
+
+def printable(path: str) -> str:
+    """A file name that JSON can hold: bytes that are not UTF-8 are spelled out, as in `\\xff`."""
+    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
