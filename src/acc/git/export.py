@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from acc.errors import Refusal
-from acc.git.files import create, is_folder, remove
+from acc.git.files import create, is_folder, on_disk, remove
 from acc.git.process import SLOW, GitError, quoted
 from acc.git.repository import Repository
 from acc.git.threads import in_thread
@@ -49,17 +49,12 @@ class Source:
             wanted = set(paths)
             entries = [entry for entry in entries if entry.path in wanted]
         request = "".join(f"{entry.oid}\n" for entry in entries if entry.mode != _SUBMODULE)
-        folder.mkdir(parents=True, exist_ok=True)
+        await on_disk(folder.mkdir, parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=folder) as blobs:
             await self._git(
                 "cat-file", "--batch", "--buffer", stdin=request.encode(), stdout=blobs, limit=SLOW
             )
-            try:
-                await in_thread(self._unpack, entries, blobs, str(folder))
-            except OSError as error:
-                raise Refusal(
-                    "export_failed", f"The source at {self.sha[:12]} could not be written: {error}."
-                ) from error
+            await on_disk(self._unpack, entries, blobs, str(folder))
 
     async def _entries(self) -> list[_Entry]:
         if self._listing is None:

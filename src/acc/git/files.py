@@ -2,8 +2,26 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, ParamSpec
+
+from acc.errors import Refusal
+from acc.git.threads import in_thread
+
+P = ParamSpec("P")
+
+
+async def on_disk(change: Callable[P, None], *args: P.args, **kwargs: P.kwargs) -> None:
+    """Make a change off the event loop, and name its failure."""
+    try:
+        await in_thread(change, *args, **kwargs)
+    except OSError as error:
+        raise Refusal(
+            "write_failed",
+            f"A file could not be written: {error}.",
+            "Check the free space, the permissions, and that nothing is in the way.",
+        ) from error
 
 
 def is_folder(path: str | Path) -> bool:
@@ -21,10 +39,13 @@ def remove(path: str | Path) -> None:
 
 def write(path: Path, text: str, mode: int = 0o644) -> None:
     """Readers see the old file or the new one, never a part."""
+    content = os.fsencode(text)
+    if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
+        return
     draft = path.with_name(f"{path.name}.draft")
     remove(draft)
     with create(draft, mode) as file:
-        file.write(os.fsencode(text))
+        file.write(content)
     draft.replace(path)
 
 

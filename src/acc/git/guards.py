@@ -1,0 +1,72 @@
+"""What the pre-commit and pre-push hooks run, in the agent's sandbox and git environment.
+
+This is early feedback only. Hooks can be skipped, so the engine judges the final diff itself.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from acc.core.scope import outside
+
+
+def pre_commit(scope: Sequence[str], start: str | None) -> str | None:
+    strays = set(outside(scope, _staged("HEAD")))
+    if strays:
+        for commit in _not_the_agents(start):
+            strays.intersection_update(_staged(commit))
+    if not strays:
+        return None
+    return "\n".join(
+        [
+            f"One Connect: these paths are outside this assignment's scope ({', '.join(scope)}):",
+            *(f"  {path}" for path in sorted(strays)),
+            "Unstage them with `git restore --staged PATH`, or ask the owner for a wider scope.",
+        ]
+    )
+
+
+def pre_push(protected: Sequence[str], updates: str) -> str | None:
+    for update in updates.split("\n")[:-1]:
+        ref = update.split(" ")[-2]
+        branch = ref.removeprefix("refs/heads/")
+        if branch != ref and any(fnmatchcase(branch, glob) for glob in protected):
+            return (
+                f"One Connect: {branch} is a protected branch, which agents may not push to or "
+                "delete. Commit on your own branch and hand off."
+            )
+    return None
+
+
+def _not_the_agents(start: str | None) -> list[str]:
+    """Commits whose version of a path is allowed: a merge brings it, or it is being put back."""
+    merging = Path(_git("rev-parse", "--git-path", "MERGE_HEAD").removesuffix("\n"))
+    commits = merging.read_text().split() if merging.exists() else []
+    if start:
+        last_merge = _git("rev-list", "-1", "--merges", "--parents", f"{start}..HEAD").split()
+        commits += [start, *last_merge[2:]]
+    return commits
+
+
+def _staged(commit: str) -> list[str]:
+    options = ("--cached", "--name-only", "--no-renames", "--ignore-submodules=none", "-z")
+    return _git("diff-index", *options, "--ita-invisible-in-index", commit, "--").split("\0")[:-1]
+
+
+def _git(*args: str) -> str:
+    return os.fsdecode(subprocess.check_output(["git", *args], timeout=60))
+
+
+def main(hook: str, rules_file: str) -> str | None:
+    rules = json.loads(Path(rules_file).read_bytes())
+    if hook == "pre-push":
+        return pre_push(rules["protected"], os.fsdecode(sys.stdin.buffer.read()))
+    return pre_commit(rules["scope"], rules["start"])
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

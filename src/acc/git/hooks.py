@@ -1,0 +1,107 @@
+"""An agent's hooks and git settings. They reach it by environment, so no config is edited."""
+
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from acc.git.branches import read_claim
+from acc.git.files import on_disk, write
+from acc.git.process import as_variables, quoted
+from acc.git.repository import identity
+from acc.git.worktrees import Worktrees
+
+# All of githooks(5) but push-to-checkout and proc-receive, which replace git's own behaviour by
+# existing. Only the receiving side of a push runs those, and our settings do not reach it.
+NAMES = (
+    *("applypatch-msg", "pre-applypatch", "post-applypatch", "sendemail-validate"),
+    *("pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg", "post-commit"),
+    *("pre-rebase", "post-checkout", "post-merge", "post-rewrite", "post-index-change"),
+    *("pre-push", "pre-receive", "update", "post-receive", "post-update"),
+    *("reference-transaction", "pre-auto-gc", "fsmonitor-watchman"),
+    *("p4-changelist", "p4-prepare-changelist", "p4-post-changelist", "p4-pre-submit"),
+)
+
+_SCRIPT = """\
+#!/bin/sh
+# Every hook links here: One Connect's guards run first, then your own hook of that name.
+name=${{0##*/}}
+
+guard() {{
+    {python} -I -m acc.git.guards "$name" {rules}
+}}
+
+forward() {{
+    hooks=$(GIT_CONFIG_COUNT=0 GIT_CONFIG_PARAMETERS= git rev-parse --git-path hooks) || exit
+    if [ -f "$hooks/$name" ] && [ -x "$hooks/$name" ] && ! [ "$hooks/$name" -ef "$0" ]; then
+        exec "$hooks/$name" "$@"
+    fi
+}}
+
+case $name in
+pre-commit)
+    guard && forward "$@" ;;
+pre-push)
+    refs=$(cat; echo .)  # the dot keeps the last newline
+    printf %s "${{refs%.}}" | guard && printf %s "${{refs%.}}" | forward "$@" ;;
+*)
+    forward "$@" ;;
+esac
+"""
+
+
+async def install(
+    worktrees: Worktrees,
+    folder: Path,
+    worktree: Path,
+    *,
+    scope: Sequence[str],
+    protected: Sequence[str],
+    ignore: Sequence[str] = (),
+) -> dict[str, str]:
+    """Fill `folder`, and return the variables that apply it to that one worktree."""
+    config = await worktrees.repository.config()
+    root = worktrees.repository.root
+    git_dir = worktrees.git_dir(worktree).resolve()
+
+    def fill() -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        claim = read_claim(git_dir)
+        rules = {"scope": [*scope], "protected": [*protected], "start": claim and claim.start}
+        write(folder / "scope.json", json.dumps(rules))
+        write(folder / "excludes", "\n".join([_own_excludes(config, root), *ignore, ""]))
+        write(folder / "config", _config_file(folder, config))
+        _write_hooks(folder)
+
+    await on_disk(fill)
+    pattern = re.sub(r"[][*?\\]", r"\\\g<0>", str(git_dir))
+    return as_variables({f"includeIf.gitdir:{pattern}.path": str(folder / "config")})
+
+
+def _write_hooks(folder: Path) -> None:
+    python, rules = shlex.quote(sys.executable), shlex.quote(str(folder / "scope.json"))
+    write(folder / "hook", _SCRIPT.format(python=python, rules=rules), 0o755)
+    for name in set(NAMES) - set(os.listdir(folder)):
+        (folder / name).symlink_to("hook")
+
+
+def _config_file(folder: Path, config: Mapping[str, str]) -> str:
+    settings = {
+        "core.hooksPath": str(folder),
+        "core.excludesFile": str(folder / "excludes"),
+        # Housekeeping would outlive the run, and needs more of the repository than it may write.
+        "gc.auto": "0",
+        "maintenance.auto": "false",
+        **identity(config),
+    }
+    entries = ((*key.split("."), quoted(value)) for key, value in settings.items())
+    return "".join(f"[{section}]\n\t{name} = {value}\n" for section, name, value in entries)
+
+
+def _own_excludes(config: Mapping[str, str], root: Path) -> str:
+    default = f"{os.environ.get('XDG_CONFIG_HOME') or '~/.config'}/git/ignore"
+    file = root / os.path.expanduser(config.get("core.excludesfile", default))
+    return os.fsdecode(file.read_bytes()) if file.is_file() else ""
