@@ -1,0 +1,149 @@
+"""Child processes that end with the coroutine that started them."""
+
+import asyncio
+import os
+import signal
+from asyncio.subprocess import DEVNULL, PIPE, Process
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, closing, suppress
+from pathlib import Path
+from typing import IO, TypeVar
+
+from msgspec import Struct
+
+from acc.errors import Unavailable
+from acc.runtimes.protocol import Job, Output
+from acc.runtimes.script import exit_code
+
+T = TypeVar("T")
+Argv = Sequence[str | Path]
+Stream = IO[bytes] | int
+CHUNK = 32 * 1024
+
+
+class Result(Struct, frozen=True):
+    ok: bool
+    out: str
+    complaint: str
+
+
+async def uninterrupted(work: Awaitable[T]) -> T:
+    """Finish the work, and only then pass on a cancellation that came meanwhile."""
+    task = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        while not task.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([task])
+        if not task.cancelled():
+            task.exception()  # Marks it as seen; the cancellation is what matters now.
+        raise
+
+
+def kill_group(pid: int) -> None:
+    # macOS refuses to signal a group whose members have all just exited.
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)
+
+
+@asynccontextmanager
+async def _spawned(
+    argv: Argv,
+    stdin: Stream,
+    stdout: Stream,
+    env: Mapping[str, str] | None = None,
+    kill: Callable[[int], None] = kill_group,
+) -> AsyncIterator[Process]:
+    # Never from a worker thread: a parent-death signal fires when the spawning thread ends.
+    starting = asyncio.ensure_future(
+        asyncio.create_subprocess_exec(
+            *argv, stdin=stdin, stdout=stdout, stderr=PIPE, env=env, start_new_session=True
+        )
+    )
+
+    async def end() -> None:
+        process = await starting
+        if process.returncode is None:
+            kill(process.pid)
+        # asyncio reports the exit only when the pipes are drained.
+        await asyncio.gather(*(pipe.read() for pipe in (process.stdout, process.stderr) if pipe))
+        await process.wait()
+
+    try:
+        yield await asyncio.shield(starting)
+    finally:
+        await uninterrupted(end())
+
+
+async def call(
+    *argv: str | Path, stdin: Stream = DEVNULL, stdout: Stream = PIPE, timeout: float | None = None
+) -> Result:
+    try:
+        async with _spawned(argv, stdin, stdout) as process, asyncio.timeout(timeout):
+            out, err = await process.communicate()
+    except TimeoutError:
+        return Result(False, "", f"no answer within {timeout:g} s")
+    return Result(process.returncode == 0, (out or b"").decode().strip(), _one_line(err))
+
+
+async def run_job(
+    job: Job,
+    argv: Argv,
+    env: Mapping[str, str] | None = None,
+    kill: Callable[[int], None] = kill_group,
+) -> int:
+    """Run a program that connects its standard streams to the job's shell."""
+    stderr = bytearray()
+
+    def keep_end(chunk: bytes) -> None:
+        stderr[:] = (stderr + chunk)[-CHUNK:]
+
+    async with _pipe() as (stdout, inlet), _spawned(argv, PIPE, inlet, env, kill) as process:
+        assert process.stdin and process.stderr
+        inlet.close()
+        # A runtime that has already quit says why on standard error. uvloop raises RuntimeError.
+        with suppress(ConnectionError, RuntimeError):
+            process.stdin.write(os.fsencode(job.script))
+        process.stdin.close()
+        complaints = asyncio.create_task(_pump(process.stderr, keep_end))
+        try:
+            async with asyncio.timeout(job.timeout):
+                await _pump(stdout, job.output)
+                await complaints
+                await process.wait()
+        finally:
+            complaints.cancel()
+            await asyncio.wait([complaints])
+    code = exit_code(stderr.decode(errors="replace"))
+    if code is None:
+        why = _one_line(stderr) or "it was stopped from outside"
+        raise Unavailable(
+            "runtime_failed",
+            f"{Path(argv[0]).name} did not run the command to its end: {why}.",
+            "Run `acc doctor`.",
+        )
+    return code
+
+
+@asynccontextmanager
+async def _pipe() -> AsyncIterator[tuple[asyncio.StreamReader, IO[bytes]]]:
+    """A true pipe. uvloop's own are sockets, on which a check could not open /dev/stdout."""
+    reader = asyncio.StreamReader()
+    ends = os.pipe()
+    with open(ends[0], "rb", 0) as outlet, open(ends[1], "wb", 0) as inlet:
+        transport, _ = await asyncio.get_running_loop().connect_read_pipe(
+            lambda: asyncio.StreamReaderProtocol(reader), outlet
+        )
+        with closing(transport):
+            yield reader, inlet
+
+
+async def _pump(reader: asyncio.StreamReader, output: Output) -> None:
+    while chunk := await reader.read(CHUNK):
+        output(chunk)
+        await asyncio.sleep(0)  # Reading from a full buffer does not yield.
+
+
+def _one_line(text: bytes | bytearray) -> str:
+    return " ".join(text.decode(errors="replace").split())[-600:].rstrip(".")

@@ -1,0 +1,167 @@
+"""Runs one check at one commit, in the runtime that its settings name and nowhere else."""
+
+import asyncio
+import hashlib
+import json
+import re
+import time
+from collections.abc import Awaitable
+from contextlib import AsyncExitStack, closing, suppress
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from acc import plugins
+from acc.core.config import CheckSpec
+from acc.core.scope import matching
+from acc.errors import Refusal, Unavailable
+from acc.git.export import Source
+from acc.redaction import Redactor
+from acc.runtimes import folders, script
+from acc.runtimes.cache import Cache
+from acc.runtimes.log import Log
+from acc.runtimes.protocol import Base, Job, Runtime
+
+Prepared = Literal["none", "cached", "fresh"]
+
+
+class Outcome(msgspec.Struct):
+    passed: bool
+    detail: str
+    seconds: float  # All told: fetching the image and preparing count too.
+    environment: str
+    prepared: Prepared
+
+
+class PrepareFailed(Refusal):
+    """The `prepare` command itself failed or timed out. Its output is in the log."""
+
+
+class Workshop:
+    def __init__(self, folder: Path, namespace: str, redactor: Redactor) -> None:
+        self._scratch = folder.absolute() / "scratch"
+        self._cache = Cache(folder.absolute() / "prepared", self._scratch)
+        self._namespace = _slug(namespace, 20)
+        self._redactor = redactor
+        self._runtimes: dict[str, Runtime] = {}
+
+    async def run(self, id: str, spec: CheckSpec, source: Source, log: Path) -> Outcome:
+        try:
+            with closing(Log(log, self._redactor)) as output:
+                return await self._run(id, spec, source, output)
+        except OSError as error:
+            raise Unavailable(
+                "check_storage",
+                f"The check could not be set up: {error}.",
+                "Make sure that the data folder is writable and its disk is not full.",
+            ) from error
+
+    async def recover(self, runtime: str) -> None:
+        with suppress(Unavailable):
+            found = await self._runtime(runtime)
+            await found.recover(self._namespace)
+            await found.prune(self._namespace, self._cache.keys())
+        await folders.remove(self._scratch)
+
+    async def _run(self, id: str, spec: CheckSpec, source: Source, log: Log) -> Outcome:
+        started = time.monotonic()
+        runtime = await self._runtime(spec.runtime)
+        base = await runtime.resolve(spec.image, spec.toolchain)
+        inputs = await _inputs(spec, source)
+        recipe = (spec.prepare, spec.folder, spec.env, inputs) if spec.prepare else None
+        environment = _digest(spec.runtime, base.id, recipe)
+
+        async def prepare(result: Path) -> None:
+            async with folders.temporary(self._scratch) as scratch:
+                text = await asyncio.to_thread(script.for_prepare, spec)
+                name = f"prepare-{environment[:16]}"
+                job = self._job(name, base, text, spec.prepare_timeout, scratch, log)
+                if inputs:
+                    await source.export(job.source, list(inputs))
+                log.note(f"prepare: {spec.prepare}")
+                passed, detail = await _verdict(runtime.prepare(job, result), job, log)
+            if not passed:
+                raise PrepareFailed(
+                    "prepare_failed",
+                    f"The prepare command of the check {spec.name} failed: {detail}.",
+                    "Read the check's log, then correct `prepare` or `prepare_inputs` in acc.toml.",
+                )
+
+        async with AsyncExitStack() as stack:
+            entry: Path | None = None
+            prepared: Prepared = "none"
+            if spec.prepare:
+                entry, fresh = await stack.enter_async_context(
+                    self._cache.use(environment, prepare)
+                )
+                prepared = "fresh" if fresh else "cached"
+                if fresh:
+                    await runtime.prune(self._namespace, self._cache.keys())
+            scratch = await stack.enter_async_context(folders.temporary(self._scratch))
+            name = f"{_slug(id, 28)}-{_digest(id, spec.name)[:8]}"
+            job = self._job(name, base, script.for_check(spec), spec.timeout, scratch, log)
+            await source.export(job.source)
+            log.note(f"{spec.name} at {source.sha[:12]} in {spec.runtime}: {spec.command}")
+            passed, detail = await _verdict(runtime.check(job, entry), job, log)
+        return Outcome(passed, detail, time.monotonic() - started, environment, prepared)
+
+    def _job(
+        self, name: str, base: Base, text: str, timeout: float, scratch: Path, log: Log
+    ) -> Job:
+        return Job(
+            name=f"acc-{self._namespace}-{name}",
+            namespace=self._namespace,
+            base=base,
+            script=text,
+            timeout=timeout,
+            source=folders.make(scratch / "source"),
+            scratch=folders.make(scratch / "runtime"),
+            output=log.write,
+        )
+
+    async def _runtime(self, name: str) -> Runtime:
+        if name not in self._runtimes:
+            self._runtimes.setdefault(name, await asyncio.to_thread(_load, name))
+        return self._runtimes[name]
+
+
+def _load(name: str) -> Runtime:
+    known = plugins.installed("runtimes")
+    if name not in known:
+        raise Unavailable(
+            "runtime_missing",
+            f"There is no check runtime named {name!r}.",
+            f"Under [checks] in acc.toml, set `runtime` to one of: {', '.join(sorted(known))}.",
+        )
+    runtime: Runtime = plugins.load("runtimes", name)()
+    return runtime
+
+
+async def _inputs(spec: CheckSpec, source: Source) -> dict[str, str]:
+    if not (spec.prepare and spec.prepare_inputs):
+        return {}
+    files = await source.files()
+    paths = await asyncio.to_thread(matching, spec.prepare_inputs, files)
+    return {path: files[path] for path in paths}
+
+
+async def _verdict(running: Awaitable[int], job: Job, log: Log) -> tuple[bool, str]:
+    try:
+        code = await running
+        passed, detail = code == 0, f"exit code {code}"
+    except TimeoutError:
+        passed, detail = False, f"timed out after {job.timeout:g} s"
+    log.note(detail)
+    return passed, detail
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+
+
+def _slug(text: str, length: int) -> str:
+    """Fit for the name of a container, an image or a pod, and as distinct as the text was."""
+    if len(text) <= length and re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", text):
+        return text
+    return "-".join([*re.findall(r"[a-z0-9]+", text.lower()[: length - 9]), _digest(text)[:8]])
