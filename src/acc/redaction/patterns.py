@@ -53,7 +53,7 @@ _WORD_TOKENS = [
 _NAME = (
     r"(?i:token|secret|pass(?:word|wd|phrase)|_pass|_pwd|credentials?|authorization"
     r"|(?:api|access|secret|private|signing|encryption|master|account)[_-]?key|secret_key_base)"
-    r"|_KEY|_PAT|_auth"
+    r"|_KEY|(?:GH|GITHUB|GITLAB|DEVOPS)_PAT|_auth"
 )
 # Tokens and keys that open nothing.
 _HARMLESS = r"(?i:(?:page|next|progress|continuation)_?token|(?:public|cache|idempotency)_key)"
@@ -61,7 +61,7 @@ _HARMLESS = r"(?i:(?:page|next|progress|continuation)_?token|(?:public|cache|ide
 _PLACEHOLDER = re.compile(
     r"(?i)(?<![a-z])(?:dummy|example|fake|test|your|placeholder|change.?me|x{4,})(?![a-z])"
 )
-_REFERENCE = re.compile(r"\$[{(]|\$[A-Za-z_]+$|\$[A-Z0-9_]+$|[{<]|%[(s]|\*+$|[.~]+/|\w+://")
+_REFERENCE = re.compile(r"\$[{(]|\$[A-Za-z_]+$|\$[A-Z0-9_]+$|[{<(\[^]|%[(s]|\*+$|[.~]+/|\w+://")
 _PATH = re.compile(r"(?:/[a-z0-9_.-]+){2}|/Users/")
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+")
 _SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")

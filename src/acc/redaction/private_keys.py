@@ -54,7 +54,7 @@ class KeyFinder:
         for line_end in _BREAK.finditer(text, start, end):
             if not self.inside:
                 break
-            runs = list(_RUN.finditer(text, start, line_end.start()))
+            runs = [run for run in _RUN.finditer(text, start, line_end.start()) if run[1] != b"+"]
             spans += self._line(runs, own_field=field == self._field)
             start = line_end.end()
         return spans

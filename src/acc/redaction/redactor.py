@@ -17,9 +17,8 @@ _STRING = re.compile(rb'"([^"\\]*+(?:\\.[^"\\]*+)*+)"(\s*:)?')
 class _Pattern:
     """An RE2 pattern over bytes, compiled on first use: most runs never need most of them."""
 
-    def __init__(self, source: str, capture: bool = True) -> None:
+    def __init__(self, source: str) -> None:
         self._source = source
-        self._capture = capture
 
     @functools.cached_property
     def _compiled(self) -> "re2._Regexp":
@@ -27,8 +26,7 @@ class _Pattern:
         options.encoding = re2.Options.Encoding.LATIN1
         options.log_errors = False  # it would print the pattern, literal secrets included
         options.max_mem = (2 << 20) + 256 * len(self._source)
-        source = self._source if self._capture else re.sub(r"\(\?P<\w+>", "(?:", self._source)
-        return re2.compile(source.encode(), options)
+        return re2.compile(self._source.encode(), options)
 
     def find(self, data: bytes, start: int = 0) -> int | None:
         found = self._compiled.search(data, start)
@@ -47,7 +45,9 @@ class Redactor:
         secrets = list(secrets)
         rules = RULES + literal_rules(secrets)
         self._rules = [(_Pattern(source), judge) for source, judge in rules]
-        self._anything = _Pattern("|".join([BEGIN, *(rule[0] for rule in rules)]), capture=False)
+        anything = "|".join([BEGIN, *(source for source, _ in rules)])
+        # Without groups, RE2 stays on its fast path.
+        self._anything = _Pattern(re.sub(r"\(\?P<\w+>", "(?:", anything))
         self._margin = (16 << 10) + 12 * max(map(len, secrets), default=0)
 
     def text(self, s: str) -> str:
@@ -167,8 +167,9 @@ class LineStream:
         return self._redactor._json(line, self._keys)
 
     def _head(self, text: bytes, size: int) -> bytes:
-        keys = KeyFinder()
-        vars(keys).update(vars(self._keys))  # a trial run: the cut line is read again in full
+        import copy  # seldom needed, and the runner counts its memory
+
+        keys = copy.copy(self._keys)  # a trial run: the cut line is read again in full
         spans = keys.spans(text) + self._redactor._spans(text)
         return _hide(text[:size], [span for span in spans if span[0] < size])
 

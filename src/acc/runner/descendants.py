@@ -10,7 +10,7 @@ import psutil
 from acc.runner.files import MARKER
 
 # Killing repeats to catch what was forked meanwhile, but not for ever: some cannot be killed.
-_ROUNDS = [(signal.SIGTERM, 0.7)] + [(signal.SIGKILL, 0.1)] * 50
+_ROUNDS = [(signal.SIGTERM, 0.6)] + [(signal.SIGKILL, 0.1)] * 50
 
 
 def end(marker: str, parent: int | None, pause: Callable[[float], None]) -> None:
