@@ -1,0 +1,1 @@
+"""First use: what `acc init` proposes, and what `acc doctor` looks for."""

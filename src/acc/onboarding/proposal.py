@@ -1,0 +1,137 @@
+"""What `acc init` proposes for a repository. It looks, and changes nothing."""
+
+import asyncio
+import re
+import shutil
+from pathlib import Path
+
+from msgspec import Struct
+
+from acc.core.config import ProjectConfig
+from acc.errors import Refusal
+from acc.git.process import Git
+from acc.onboarding import branches, toolchain
+from acc.onboarding.ecosystems import ECOSYSTEMS
+from acc.onboarding.project import Project
+from acc.onboarding.recipe import Ecosystem, Recipe
+from acc.onboarding.render import AGENTS, render
+from acc.onboarding.runtime import find_runtime, likely_runtime, why_unusable
+
+UNSUPPORTED_CLIS = ("codex", "cursor-agent", "gemini", "opencode")
+
+_HOST = re.compile(r"https?://(?:[^/]*@)?([a-z0-9][a-z0-9.-]*)(?::\d+)?(?:/[^@]*)?", re.IGNORECASE)
+
+
+class Proposal(Struct):
+    text: str = ""
+    found: list[str] = []
+    missing: list[str] = []  # each with what to do
+
+
+async def propose(root: Path) -> Proposal:
+    git = Git(root)
+    project = Project(root, await _committed(git))
+    proposal = Proposal()
+    _report_clis(proposal)
+    runtime = await _runtime(proposal)
+    settings = _project_settings(proposal, await branches.read(git))
+    proposal.text = await asyncio.to_thread(_write, proposal, project, settings, runtime)
+    return proposal
+
+
+async def _committed(git: Git) -> frozenset[str]:
+    if not await git.line("rev-parse", "-q", "--verify", "HEAD", ok=(0, 1)):
+        return frozenset()
+    names = await git.fields("ls-tree", "-r", "-z", "--name-only", "HEAD")
+    return frozenset(filter(str.isprintable, names))  # no other name can be written as TOML
+
+
+def _report_clis(proposal: Proposal) -> None:
+    if path := shutil.which("claude"):
+        proposal.found.append(f"Claude Code: {path}")
+    else:
+        proposal.missing.append(
+            "Claude Code is not on PATH. Run `npm install -g @anthropic-ai/claude-code`, "
+            "then `claude` to log in."
+        )
+    proposal.found += [f"{n}: not supported yet" for n in UNSUPPORTED_CLIS if shutil.which(n)]
+
+
+async def _runtime(proposal: Proposal) -> str:
+    if runtime := await find_runtime():
+        proposal.found.append(f"Check runtime: {runtime}")
+        return runtime
+    runtime = likely_runtime()
+    proposal.missing.append(f"No check runtime works here. {await why_unusable(runtime) or ''}")
+    return runtime
+
+
+def _project_settings(proposal: Proposal, existing: branches.Branches) -> ProjectConfig:
+    settings, usual = existing.settings(), ProjectConfig().integration_branch
+    if settings.integration_branch != usual:
+        proposal.found.append(
+            f"Integration branch: {settings.integration_branch}, since {usual} is yours"
+        )
+    proposal.missing += [
+        f"Your branch {name} stands in the way of the agent's branches, {name}/... "
+        f"Rename the branch, or [agents.{name}]."
+        for name in AGENTS
+        if name in existing.names
+    ]
+    return settings
+
+
+def _write(proposal: Proposal, project: Project, settings: ProjectConfig, runtime: str) -> str:
+    in_image = runtime == "docker"
+    recipes: dict[str, Recipe] = {}
+    hosts: list[str] = []
+    for ecosystem in ECOSYSTEMS:
+        try:
+            if ecosystem.used_by(project):
+                if recipe := ecosystem.recipe(project, in_image):
+                    recipes[ecosystem.NAME] = recipe
+                    proposal.found.append(
+                        f"Check ({ecosystem.NAME}): {' && '.join(recipe.command)}"
+                    )
+                    proposal.missing += recipe.caveats
+                hosts += _hosts(proposal, ecosystem, project)
+        except Refusal as refusal:
+            proposal.missing.append(str(refusal))
+    if not recipes:
+        proposal.missing.append(
+            "No tests were found among the committed files, so nothing can be proved. "
+            "Add your test command under [checks.required]."
+        )
+    folders = [] if in_image else _toolchain(proposal, recipes, project.root)
+    return render(settings, runtime, folders, recipes, list(dict.fromkeys(hosts)))
+
+
+def _hosts(proposal: Proposal, ecosystem: Ecosystem, project: Project) -> list[str]:
+    """Only the hosts: a mirror's URL often holds a password."""
+    hosts = [url[1].lower() for url in map(_HOST.fullmatch, ecosystem.registries(project)) if url]
+    if not hosts:
+        proposal.missing.append(
+            f"No tool here names the {ecosystem.NAME} package registry. Add its hosts to "
+            "`network` under [sandbox], or agents will ask you before they reach it."
+        )
+    return hosts
+
+
+def _toolchain(proposal: Proposal, recipes: dict[str, Recipe], root: Path) -> list[str]:
+    remedy = "and list its folder in `toolchain` under [checks]."
+    folders = []
+    for name, recipe in recipes.items():
+        if recipe.toolchain is None:
+            proposal.missing.append(
+                f"No {name} that suits the project is on PATH. Install it, {remedy}"
+            )
+        elif (folder := recipe.toolchain.resolve()) in toolchain.SYSTEM:
+            continue
+        elif reason := toolchain.objection(folder, root):
+            proposal.missing.append(
+                f"Checks cannot be shown {folder}, where {name} is installed: {reason}. "
+                f"Install it apart, {remedy}"
+            )
+        else:
+            folders.append(str(folder))
+    return list(dict.fromkeys(folders))

@@ -1,0 +1,105 @@
+"""Write what was found as a short `acc.toml`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import tomlkit
+from tomlkit.items import Item
+
+from acc.core.config import ProjectConfig
+from acc.onboarding.recipe import Recipe
+
+AGENTS = {"claude": "engineer", "reviewer": "reviewer"}
+
+_WIDTH = 80
+
+
+def render(
+    project: ProjectConfig,
+    runtime: str,
+    toolchain: Sequence[str],
+    recipes: Mapping[str, Recipe],
+    network: Sequence[str],
+) -> str:
+    sections = [
+        "# One Connect's settings. Changes take effect at `acc up` or `acc reload`.\n",
+        _section(
+            "project",
+            "Proved work is merged into the integration branch. Agents cannot push protected ones.",
+            key=project.key,
+            integration_branch=project.integration_branch,
+            protected_branches=project.protected_branches,
+        ),
+        *_checks(runtime, toolchain, recipes),
+        *(
+            _section(f"agents.{name}", harness="claude-headless", role=role)
+            for name, role in AGENTS.items()
+        ),
+        _section(
+            "sandbox",
+            "Hosts that agents' commands may reach. For any other, they ask you.",
+            network=network,
+        ),
+    ]
+    return "\n".join(sections)
+
+
+def _checks(runtime: str, toolchain: Sequence[str], recipes: Mapping[str, Recipe]) -> list[str]:
+    def environment(recipe: Recipe) -> dict[str, Any]:
+        return {
+            "image": recipe.image if runtime == "docker" else "",
+            "prepare": _script(recipe.prepare),
+            "prepare_inputs": _globs(recipe.inputs),
+            "env": recipe.env,
+        }
+
+    note = "Checks run offline. `prepare` has a network, sees only its inputs, and is cached."
+    shared: dict[str, Any] = {"runtime": runtime, "toolchain": toolchain}
+    match list(recipes.values()):
+        case []:
+            example = 'Nothing is proved until there is one, such as: test = "make test"'
+            tables = [_section("checks.required", example)]
+        case [only]:
+            shared |= environment(only)
+            tables = [_section("checks.required", test=_script(only.command, wrap=False))]
+        case _:
+            tables = [
+                _section(
+                    f"checks.required.{name}",
+                    command=_script(recipe.command, wrap=False),
+                    **environment(recipe),
+                )
+                for name, recipe in recipes.items()
+            ]
+    return [_section("checks", note, **shared), *tables]
+
+
+def _globs(paths: Sequence[str]) -> list[str]:
+    """As in `.gitignore`, a bare name also stands for its namesakes in every folder."""
+    return [path for path in paths if "/" not in path or path.rpartition("/")[2] not in paths]
+
+
+def _script(steps: Sequence[str], wrap: bool = True) -> Item | None:
+    text = " && ".join(steps)
+    if wrap and len(text) > _WIDTH and len(steps) > 1 and "'''" not in text:
+        return tomlkit.string("\n" + " &&\n".join(steps) + "\n", literal=True, multiline=True)
+    return tomlkit.string(text, literal='"' in text and "'" not in text) if steps else None
+
+
+def _section(heading: str, note: str = "", **values: Any) -> str:
+    lines = [f"[{heading}]", *([f"# {note}"] if note else [])]
+    lines += [f"{name} = {_value(value).as_string()}" for name, value in values.items() if value]
+    return "\n".join([*lines, ""])
+
+
+def _value(value: Any) -> Item:
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update(value)
+        return table
+    if isinstance(value, list | tuple):
+        array = tomlkit.array()
+        array.extend(value)
+        return array.multiline(len(array.as_string()) > _WIDTH)
+    item: Item = tomlkit.item(value)
+    return item
