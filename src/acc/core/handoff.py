@@ -56,7 +56,7 @@ def _evidence(evidence: Evidence) -> str:
     ticks = "`" * (1 + max(map(len, re.findall("`+", evidence.command)), default=0))
     pad = " " if "`" in evidence.command else ""
     code = f"{ticks}{pad}{evidence.command}{pad}{ticks}"
-    return f"{code} → {evidence.result}" if evidence.result else code
+    return f"{code} → {evidence.result}" if evidence.result or "→" in code else code
 
 
 def _blocker(blocker: Blocker) -> str:
