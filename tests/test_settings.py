@@ -115,6 +115,8 @@ def test_reads_every_section(tmp_path, content):
         ("[project]\nintegration_branch = 'Main'", "project.integration_branch", "protected"),
         ("[checks]\nprepare_inputs = ['/etc/hosts']", "checks.prepare_inputs", "leaves the"),
         (FULL.replace('"web"', '"web/../.."'), "checks.required.web.folder", "leaves the"),
+        ("[checks]\nprepare_inputs = ['web\\']", "checks.prepare_inputs", "not a valid glob"),
+        ("[checks]\nprepare = 'npm\xa0ci'", "checks.prepare", "no-break space"),
         (FULL.replace("TZ", '"T=Z"'), "checks.required.web.env", "not the name"),
     ],
 )

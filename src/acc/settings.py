@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -24,6 +24,7 @@ from acc.core.config import (
     ProjectConfig,
     ProviderConfig,
 )
+from acc.core.scope import matching
 from acc.errors import Refusal
 from acc.redaction import Redactor
 
@@ -122,6 +123,8 @@ def _check_text(document: dict[str, Any]) -> None:
             )
         if "\0" in text:
             raise _bad(key, "holds a NUL character", "Remove it.")
+        if "\xa0" in text:  # as pasted from a web page; a shell would not split words there
+            raise _bad(key, "holds a no-break space", "Type an ordinary space in its place.")
 
 
 def _check_shape(key: Key, value: Any, hint: Any) -> None:
@@ -252,6 +255,16 @@ def _check_inside(key: Key, paths: Iterable[str]) -> None:
             )
 
 
+def _check_globs(key: Key, globs: Sequence[str]) -> None:
+    _check_inside(key, globs)
+    for glob in globs:
+        try:
+            matching([glob], [])
+        except (ValueError, re.error):
+            problem = f"has {_quote(glob)}, which is not a valid glob"
+            raise _bad(key, problem, "Write it as in .gitignore, with / between folders.") from None
+
+
 def _check_project(project: ProjectConfig) -> None:
     if not _PROJECT_KEY.fullmatch(project.key):
         raise _bad(
@@ -276,7 +289,7 @@ def _check_project(project: ProjectConfig) -> None:
 
 def _check_checks(checks: ChecksConfig) -> None:
     _check_choice(("checks", "runtime"), checks.runtime, plugins.installed("runtimes"))
-    _check_inside(("checks", "prepare_inputs"), checks.prepare_inputs)
+    _check_globs(("checks", "prepare_inputs"), checks.prepare_inputs)
     _check_variables(("checks", "env"), checks.env)
     _check_names(("checks", "required"), checks.required)
     for name, check in checks.required.items():
@@ -285,7 +298,8 @@ def _check_checks(checks: ChecksConfig) -> None:
             raise _bad(key, "has a blank command, which would always pass", "Give it a command.")
         if isinstance(check, CheckTable):
             _check_inside((*key, "folder"), [check.folder])
-            _check_inside((*key, "prepare_inputs"), check.prepare_inputs or ())
+            _check_globs((*key, "prepare_inputs"), check.prepare_inputs or ())
+            _check_globs((*key, "paths"), check.paths)
             _check_variables((*key, "env"), check.env)
 
 
