@@ -84,7 +84,10 @@ class Install:
         found = self._project.find(
             r"(tests?/)?([\w-]+[-_.])?requirements([-_.][\w-]+)?\.txt|requirements/[\w-]+\.txt"
         )
-        purposes = {path: re.sub(r"\.txt$|[-_./]?requirements[-_./]?", "", path) for path in found}
+        purposes = {
+            path: re.sub(r"[-_./]?requirements[-_/]?|\.txt$", "", path).lstrip(".")
+            for path in found
+        }
         (for_tests,) = self._pick(dict.fromkeys(purposes.values()))
         chosen = [path for path in found if purposes[path] in ("", "base", "common", "main")]
         chosen += [path for path in found if purposes[path] in for_tests]
