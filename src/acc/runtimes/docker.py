@@ -21,6 +21,7 @@ LABEL = "one-connect.checks"
 CONFINED = (
     *("--user", f"{UID}:{UID}", "--cap-drop", "ALL", "--security-opt", "no-new-privileges"),
     *("--pids-limit", "8192", "--shm-size", "1g", "--no-healthcheck"),
+    *("--stop-timeout", "0"),  # Or Podman's forced removal waits ten seconds first.
     *("--log-driver", "none"),  # The engine's own copy of the output would not be redacted.
 )
 # Both CLIs hand the user's proxy settings to a container that does not set its own.
@@ -141,7 +142,6 @@ async def _unpack(job: Job, archive: Path, folder: str) -> None:
 
 
 async def _remove(*containers: str) -> None:
-    await _ask("kill", *containers)  # Podman's forced removal would wait ten seconds first.
     await _ask("rm", "--force", "--volumes", *containers)
 
 

@@ -5,7 +5,7 @@ import os
 import signal
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import IO, TypeVar
 
@@ -94,27 +94,13 @@ async def run_job(
     kill: Callable[[int], None] = kill_group,
 ) -> int:
     """Run a program that connects its standard streams to the job's shell."""
-    stderr = bytearray()
-
-    def keep_end(chunk: bytes) -> None:
-        stderr[:] = (stderr + chunk)[-CHUNK:]
-
-    async with _pipe() as (stdout, inlet), _spawned(argv, PIPE, inlet, env, kill) as process:
-        assert process.stdin and process.stderr
-        inlet.close()
-        # A runtime that has already quit says why on standard error. uvloop raises RuntimeError.
-        with suppress(ConnectionError, RuntimeError):
-            process.stdin.write(os.fsencode(job.script))
-        process.stdin.close()
-        complaints = asyncio.create_task(_pump(process.stderr, keep_end))
-        try:
+    # A true pipe: uvloop's own are sockets, on which a check could not open /dev/stdout.
+    ends = os.pipe()
+    with open(ends[0], "rb", 0) as outlet, open(ends[1], "wb", 0) as inlet:
+        async with _spawned(argv, PIPE, inlet, env, kill) as process:
+            inlet.close()
             async with asyncio.timeout(job.timeout):
-                await _pump(stdout, job.output)
-                await complaints
-                await process.wait()
-        finally:
-            complaints.cancel()
-            await asyncio.wait([complaints])
+                stderr = await _converse(process, job, outlet.fileno())
     code = exit_code(stderr.decode(errors="replace"))
     if code is None:
         why = _one_line(stderr) or "it was stopped from outside"
@@ -126,24 +112,44 @@ async def run_job(
     return code
 
 
-@asynccontextmanager
-async def _pipe() -> AsyncIterator[tuple[asyncio.StreamReader, IO[bytes]]]:
-    """A true pipe. uvloop's own are sockets, on which a check could not open /dev/stdout."""
-    reader = asyncio.StreamReader()
-    ends = os.pipe()
-    with open(ends[0], "rb", 0) as outlet, open(ends[1], "wb", 0) as inlet:
-        transport, _ = await asyncio.get_running_loop().connect_read_pipe(
-            lambda: asyncio.StreamReaderProtocol(reader), outlet
-        )
-        with closing(transport):
-            yield reader, inlet
+async def _converse(process: Process, job: Job, stdout: int) -> bytes:
+    assert process.stdin and process.stderr
+    # A runtime that has already quit says why on standard error. uvloop raises RuntimeError.
+    with suppress(ConnectionError, RuntimeError):
+        process.stdin.write(os.fsencode(job.script))
+    process.stdin.close()
+    stderr = asyncio.create_task(_end_of(process.stderr))
+    try:
+        await _pump(stdout, job.output)
+        await process.wait()
+        return await stderr
+    finally:
+        stderr.cancel()
+        await asyncio.wait([stderr])
 
 
-async def _pump(reader: asyncio.StreamReader, output: Output) -> None:
+async def _end_of(reader: asyncio.StreamReader) -> bytes:
+    end = b""
     while chunk := await reader.read(CHUNK):
-        output(chunk)
-        await asyncio.sleep(0)  # Reading from a full buffer does not yield.
+        end = (end + chunk)[-CHUNK:]
+    return end
 
 
-def _one_line(text: bytes | bytearray) -> str:
+async def _pump(pipe: int, output: Output) -> None:
+    # Not `connect_read_pipe`: uvloop closes that descriptor twice, by then maybe someone else's.
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    os.set_blocking(pipe, False)
+    loop.add_reader(pipe, readable.set)
+    try:
+        while await readable.wait():
+            readable.clear()
+            with suppress(BlockingIOError):
+                if not (chunk := os.read(pipe, CHUNK)):
+                    return
+                output(chunk)
+    finally:
+        loop.remove_reader(pipe)
+
+
+def _one_line(text: bytes) -> str:
     return " ".join(text.decode(errors="replace").split())[-600:].rstrip(".")
