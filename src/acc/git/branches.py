@@ -41,14 +41,17 @@ class Branches:
             )
             return fresh
 
-    async def undo(self, git_dir: Path) -> None:
-        """Delete the branch that was made for this git dir, unless it has gained commits."""
-        if claim := read_claim(git_dir):
-            async with self._lock:
-                tip = await self._repository.branch_tip(claim.branch)
-                if tip == claim.start and await self._made_for(git_dir, claim.branch):
-                    ref = HEADS + claim.branch
-                    await self._repository.git("update-ref", "--no-deref", "-d", ref, claim.start)
+    async def undo(self, git_dir: Path) -> bool:
+        """Delete the branch that was made for this git dir. False if it has commits, and stays."""
+        claim = read_claim(git_dir)
+        async with self._lock:
+            tip = claim and await self._repository.branch_tip(claim.branch)
+            if not (claim and tip and await self._made_for(git_dir, claim.branch)):
+                return True
+            if tip != claim.start:
+                return False
+            await self._repository.git("update-ref", "--no-deref", "-d", HEADS + claim.branch, tip)
+            return True
 
     async def _made_for(self, git_dir: Path, branch: str) -> bool:
         """A claim is only an intent. The reflog says who really made the branch."""
@@ -67,12 +70,12 @@ def read_claim(git_dir: Path) -> Claim | None:
 def free_name(wanted: str, taken: Iterable[str]) -> str:
     """Branches are files: `a` blocks `a/b` and the reverse, and macOS takes `A` for `a`."""
     files = {name.casefold() for name in taken}
-    folders = {name[:at] for name in files for at, letter in enumerate(name) if letter == "/"}
     *parents, leaf = wanted.split("/")
+    at_its_depth = {"/".join(name.split("/")[: len(parents) + 1]) for name in files}
     prefix = ""
     for parent in parents:
         prefix = _numbered(prefix + parent, files) + "/"
-    return _numbered(prefix + leaf, files | folders)
+    return _numbered(prefix + leaf, at_its_depth)
 
 
 def _numbered(name: str, taken: set[str]) -> str:

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from acc.core.names import printable
 from acc.core.scope import outside
 
 
@@ -54,7 +55,8 @@ def _not_the_agents(start: str | None) -> list[str]:
 
 def _staged(commit: str) -> list[str]:
     options = ("--cached", "--name-only", "--no-renames", "--ignore-submodules=none", "-z")
-    return _git("diff-index", *options, "--ita-invisible-in-index", commit, "--").split("\0")[:-1]
+    paths = _git("diff-index", *options, "--ita-invisible-in-index", commit, "--").split("\0")[:-1]
+    return [printable(path) for path in paths]
 
 
 def _git(*args: str) -> str:

@@ -18,7 +18,6 @@ _PLAIN_MERGE = {
     "core.sparseCheckout": "true",
     "core.sparseCheckoutCone": "false",
     "index.sparse": "false",
-    "merge.default": "text",
     "merge.directoryRenames": "conflict",
     "merge.renormalize": "false",
     "rerere.enabled": "false",

@@ -50,8 +50,8 @@ class Worktrees:
                 claim = await self._branches.make(git_dir, branch, start)
                 await self._fill(path, "symbolic-ref", "HEAD", HEADS + claim.branch)
             except Refusal:
-                await self._branches.undo(git_dir)
-                await self._discard(path)
+                if await self._branches.undo(git_dir):
+                    await self._discard(path)
                 raise
             return claim.branch
 
@@ -67,6 +67,8 @@ class Worktrees:
                     f"The worktree {path} and its branch {branch} are both gone.",
                     "Restore the branch, or assign the issue afresh.",
                 )
+            if not self.git_dir(path).exists():  # once pruned, git lets others take the branch
+                await self.repository.require_unused(branch)
             await self._fill(path, "symbolic-ref", "HEAD", HEADS + branch)
 
     async def detach(self, path: Path, sha: str) -> None:
@@ -97,9 +99,11 @@ class Worktrees:
 
     def _is_filled(self, path: Path) -> bool:
         """Whether the folder may hold somebody's work."""
-        if (self.git_dir(path) / _UNFINISHED).exists():
+        if not os.path.lexists(path) or (self.git_dir(path) / _UNFINISHED).exists():
             return False
-        return is_folder(path) and bool(os.listdir(path))
+        if not is_folder(path):
+            raise _in_the_way(path)
+        return bool(os.listdir(path))
 
     async def _fill(self, path: Path, *set_head: str) -> None:
         git = self._git(path)
