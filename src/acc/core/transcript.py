@@ -3,9 +3,13 @@
 Consoles show every entry. The log keeps only the facts, so it does not grow with chatter.
 """
 
+from operator import add
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import astuple
+
+Action = Literal["command", "edit", "read", "network", "other"]
 
 
 class _Entry(Struct, frozen=True, gc=False, tag_field="type", omit_defaults=True):
@@ -52,7 +56,7 @@ class ToolDenied(_Entry, frozen=True, tag="denied"):
 
 class PermissionAsked(_Entry, frozen=True, tag="permission"):
     request: str
-    action: Literal["command", "edit", "read", "network", "other"]
+    action: Action
     tool: str
     subject: str
     """The exact command, path or host; for other tools, their whole input."""
@@ -71,7 +75,10 @@ class Usage(_Entry, frozen=True, tag="usage"):
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
-    cost_usd: float = 0
+    cost_usd: float = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*map(add, astuple(self), astuple(other)))
 
 
 class Finished(_Entry, frozen=True, tag="finished"):
@@ -79,7 +86,7 @@ class Finished(_Entry, frozen=True, tag="finished"):
 
     message: str = ""
     failure: str | None = None
-    """A name from `failures.REMEDIES`."""
+    """A name from `failures.FAILURES`."""
 
 
 Fact = (

@@ -42,7 +42,12 @@ class Redactor:
     """Hides the given secrets, and anything shaped like one."""
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        secrets = list(secrets)
+        self._secrets: set[str] = set()
+        self.learn(secrets)
+
+    def learn(self, more: Iterable[str]) -> None:
+        """Hide these too, from now on."""
+        secrets = self._secrets = self._secrets.union(more)
         rules = RULES + literal_rules(secrets)
         self._rules = [(_Pattern(source), judge) for source, judge in rules]
         anything = "|".join([BEGIN, *(source for source, _ in rules)])

@@ -1,0 +1,3 @@
+from acc.cli import main
+
+main()

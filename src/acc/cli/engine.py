@@ -1,0 +1,103 @@
+"""Commands for the engine itself."""
+
+import json
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from acc import layout
+from acc.cli import launch, output
+from acc.cli.client import Client, find_data
+from acc.errors import Refusal
+
+
+@output.command()
+@click.option("--detach", "-d", is_flag=True, help="Return once it answers, and leave it running.")
+def up(detach: bool) -> None:
+    """Start this project's engine."""
+    checkout = layout.find_checkout(Path.cwd())
+    if not detach:
+        launch.become_daemon(checkout, *(["--json"] if output.wants_json() else []))
+    reply = launch.spawn_daemon(checkout, layout.find_data(checkout))
+    output.show(reply, f"One Connect is up at {reply['url']} (pid {reply['pid']}).")
+
+
+@output.command()
+def down() -> None:
+    """Stop the engine. Runs carry on until it is back."""
+    reply = launch.stop_daemon(Client())
+    runs = f" Live runs ({reply['live_runs']}) carry on; `acc up` picks them up."
+    output.show(reply, f"The engine has stopped.{runs if reply['live_runs'] else ''}")
+
+
+@output.command()
+def reload() -> None:
+    """Put the edits in acc.toml into effect."""
+    reply = Client().send("POST", "/reload")
+    output.show(reply, "The new settings are in effect." if reply["changed"] else "No change.")
+
+
+@output.command()
+def status() -> None:
+    """Show who is doing what."""
+    reply = Client().get("/status")
+    output.show(reply, _status(reply))
+
+
+def _status(reply: dict[str, Any]) -> Iterator[str]:
+    yield f"Up at {reply['url']} (pid {reply['pid']}), for {reply['repository']}"
+    yield f"Branch {reply['integration_branch']}: {reply['tip'][:8]}"
+    yield output.styled("\nAgents", "bold")
+    rows = []
+    for agent in reply["agents"]:
+        work = [f"{run['issue']} in run {run['id']}" for run in agent["now"]] or ["idle"]
+        work += [f"next {each['issue']}{_waiting(each)}" for each in agent["next"]]
+        rows.append([agent["name"], f"{agent['role']}, {agent['harness']}", work[0]])
+        rows += [["", "", line] for line in work[1:]]
+    yield from output.table(rows, "  ") or ["  None. Run `acc init`, then `acc reload`."]
+    if reply["in_hand"]:
+        yield output.styled("\nIssues in hand", "bold")
+        rows = [[i["issue"], output.status(i["state"]), i["title"][:70]] for i in reply["in_hand"]]
+        yield from output.table(rows, "  ")
+    if reply["inbox"]:
+        yield output.styled(f"\nWaiting for you: {reply['inbox']}. See `acc inbox`.", "yellow")
+
+
+def _waiting(queued: dict[str, Any]) -> str:
+    return f", waiting for {queued['waits_for']}" if queued["waits_for"] else ""
+
+
+@output.command()
+def rebuild() -> None:
+    """Verify the event log's hashes, and replay all of it."""
+    data = find_data()
+    if data.is_served():
+        reply = Client(data).send("POST", "/rebuild")
+    elif data.database.exists():
+        reply = launch.spawn_daemon(layout.find_checkout(Path.cwd()), data, "--rebuild")
+    else:
+        raise Refusal("no_log", "This project has no event log yet.", "Run `acc up` first.")
+    result = "The state differed, and is now the log's." if reply["differed"] else "Same state."
+    output.show(reply, f"Replayed {reply['events']} events; every hash is right. {result}")
+
+
+@output.command()
+@click.argument("key", required=False)
+@click.option("--follow", "-f", is_flag=True, help="Keep printing as things happen.")
+def events(key: str | None, follow: bool) -> None:
+    """Show what has happened, to one issue or to all."""
+    for lines in Client().lines("/events", issue=key, follow=follow):
+        for line in lines:
+            event = json.loads(line)
+            if output.wants_json():
+                print(line.decode(), flush=True)
+            elif event["text"]:
+                when = time.strftime("%b %d %H:%M:%S", time.localtime(event["time"]))
+                who = event["actor"].partition(":")[2]
+                output.say(f"{when}  {event['issue'] or '':7} {who:9} {event['text']}")
+
+
+COMMANDS = (up, down, reload, status, rebuild, events)

@@ -1,0 +1,35 @@
+"""How evidence is shown, on an issue and on a Decision alike."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from acc.cli import output
+
+
+def lines(found: dict[str, Any], indent: str) -> Iterator[str]:
+    rows = []
+    if found["handoff"]:
+        rows.append(["handoff", "", f"{found['sha'][:8]}: {found['handoff']['done']}"])
+    for claim in found["claims"]:
+        text = f"`{claim['command']}` → {claim['result']}"
+        why = "" if claim["status"] == "verified" else f" ({claim['reason']})"
+        rows.append(["claim", output.status(claim["status"]), text + why])
+    for check in found["checks"]:
+        rows.append(["check", output.status(check["status"]), _check(check)])
+    if review := found["review"]:
+        by = found["reviewer"].partition(":")[2]
+        rows.append(["review", output.status(review["verdict"]), f"by {by}. {review['summary']}"])
+        rows += [["finding", each["severity"], each["title"]] for each in review["findings"]]
+    for flag in found["flags"]:
+        rows.append(["flag", output.styled(flag["kind"], "yellow"), flag["detail"]])
+    yield from output.table([[a, b, " ".join(c.split())] for a, b, c in rows], indent)
+
+
+def _check(check: dict[str, Any]) -> str:
+    text = f"{check['name']} at {check['sha'][:8]} in {check['runtime']}"
+    if check["status"] in ("passed", "failed"):
+        prepared = {"fresh": " with prepare", "cached": ", prepare cached"}
+        text += f", {check['seconds']:.1f} s{prepared.get(check['prepared'], '')}"
+    if check["status"] in ("failed", "error"):
+        text += f": {check['detail']}"
+    return f"{text} (`acc logs {check['id']}`)"

@@ -1,0 +1,84 @@
+"""Commands for one run."""
+
+import json
+import re
+import sys
+from typing import Any
+
+import click
+
+from acc.cli import output
+from acc.cli.client import Client, segment
+
+PROMPT_LINES_SHOWN = 12
+
+
+@output.command()
+@click.argument("run")
+@click.option("--follow", "-f", is_flag=True, help="Keep printing until the run ends.")
+@click.option("--stderr", is_flag=True, help="Show what its tool wrote to standard error.")
+def logs(run: str, follow: bool, stderr: bool) -> None:
+    """Show a run (R1), an issue's latest run (ACC-1), or a check's log (C1)."""
+    client = Client()
+    is_check = re.fullmatch(r"[Cc]\d+", run)
+    if is_check or stderr:
+        path = f"/checks/{run}/log" if is_check else f"/runs/{segment(run)}/stderr"
+        text = b"".join(client.chunks("GET", path)).decode(errors="replace")
+        output.show({"text": text}, click.unstyle(text).removesuffix("\n"))
+        return
+    for lines in filter(None, client.lines(f"/runs/{segment(run)}/transcript", follow=follow)):
+        if output.wants_json():
+            sys.stdout.buffer.write(b"\n".join([*lines, b""]))
+            sys.stdout.flush()
+        elif shown := list(filter(None, map(_entry, json.loads(b"[%b]" % b",".join(lines))))):
+            output.say("\n".join(shown))
+
+
+def _entry(entry: dict[str, Any]) -> str:
+    match entry["type"]:
+        case "message" if entry.get("speaker") == "user":
+            lines = output.indented(entry["text"], "> ")
+            hidden = len(lines) - PROMPT_LINES_SHOWN
+            more = [f"> ({hidden} more lines; --json has them)"] if hidden > 0 else []
+            return "\n".join(lines[:PROMPT_LINES_SHOWN] + more)
+        case "message" | "output":
+            return str(entry["text"])
+        case "tool_called":
+            tool = entry["tool"].removeprefix("mcp__acc__")
+            return f"{output.styled(tool, 'bold')} {entry['subject'][:2000]}"
+        case "command":
+            code = entry["exit_code"]
+            ending = f"exit {'unknown' if code is None else code}"
+            printed = output.indented(click.unstyle(entry.get("output", "")))
+            return "\n".join([*printed, output.styled(f"    {ending}", "red" if code else "green")])
+        case "denied":
+            return output.styled("    denied", "red")
+        case "finished":
+            failure = entry.get("failure")
+            return output.styled(f"Failed: {failure}", "red") if failure else "Finished."
+    return ""
+
+
+@output.command()
+@click.argument("run")
+@click.argument("text")
+def say(run: str, text: str) -> None:
+    """Send a message to a running agent."""
+    client = Client()
+    id = client.get(f"/runs/{segment(run)}")["id"]
+    client.command("send_message", run=id, text=text)
+    output.show({"run": id}, f"Sent to {id}.")
+
+
+@output.command()
+@click.argument("run")
+def stop(run: str) -> None:
+    """Stop a run, with every process that it started. Its work is kept."""
+    client = Client()
+    id = client.get(f"/runs/{segment(run)}")["id"]
+    client.command("stop_run", run=id)
+    ended = client.get(f"/runs/{id}", wait=True)
+    output.show(ended, f"{id} has stopped. `acc retry {ended['issue']}` takes the work up again.")
+
+
+COMMANDS = (logs, say, stop)

@@ -1,0 +1,82 @@
+"""Alerts: one per topic and subject, until its cause clears or the owner dismisses it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from acc.core.base import Command, Context, Event, Events, Record, Stamp
+
+if TYPE_CHECKING:
+    from acc.core.state import State
+
+
+class Alert(Record, frozen=True, kw_only=True):
+    table = "alerts"
+    topic: str
+    subject: str
+    issue: str | None
+    title: str
+    remedy: str
+    detail: str = ""
+    open: bool = True
+
+    @property
+    def live(self) -> bool:
+        return self.open
+
+
+class AlertRaised(Event, frozen=True):
+    alert: Alert
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield self.alert
+
+
+class AlertCleared(Event, frozen=True):
+    alert: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.alerts[self.alert], open=False, detail="")
+
+
+class RaiseAlert(Command, frozen=True):
+    topic: str
+    subject: str
+    issue: str | None
+    title: str
+    remedy: str = ""
+    detail: str = ""
+
+    def decide(self, ctx: Context) -> Events:
+        known = _find(ctx.state, self.topic, self.subject)
+        alert = Alert(
+            id=known.id if known else ctx.state.alerts.next_id(),
+            topic=self.topic,
+            subject=self.subject,
+            issue=self.issue,
+            title=self.title,
+            remedy=self.remedy,
+            detail=self.detail,
+        )
+        if alert != known:
+            yield AlertRaised(alert)
+
+
+class ClearAlert(Command, frozen=True):
+    topic: str
+    subject: str
+
+    def decide(self, ctx: Context) -> Events:
+        if alert := _find(ctx.state, self.topic, self.subject):
+            yield AlertCleared(alert.id)
+
+
+def clear_for_issue(ctx: Context, key: str) -> Events:
+    yield from (AlertCleared(alert.id) for alert in ctx.state.alerts.live() if alert.issue == key)
+
+
+def _find(state: State, topic: str, subject: str) -> Alert | None:
+    return next((a for a in state.alerts.live() if (a.topic, a.subject) == (topic, subject)), None)

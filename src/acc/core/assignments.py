@@ -1,0 +1,123 @@
+"""Assignments: one agent's work on one issue, over as many runs as it takes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from acc.core import scope
+from acc.core.base import Event, Record, Stamp
+from acc.errors import Refusal
+
+if TYPE_CHECKING:
+    from acc.core.state import State
+
+Kind = Literal["implement", "review"]
+
+
+class Terms(Struct, frozen=True):
+    """What the owner may edit until dispatch."""
+
+    scope: tuple[str, ...] = scope.EVERYTHING
+    extra_checks: dict[str, str] = {}
+    prompt: str | None = None
+    """Replaces the template's text."""
+    held: bool = False
+
+
+class Assignment(Record, frozen=True, kw_only=True):
+    table = "assignments"
+    kind: Kind
+    issue: str
+    agent: str
+    terms: Terms = Terms()
+    worktree: str
+    """A folder name under the project's worktrees."""
+    branch: str | None = None
+    base: str | None = None
+    """Where the worktree started; None until it exists."""
+    submission: str | None = None
+    """What a review is of."""
+    status: Literal["queued", "running", "resting", "closed"] = "queued"
+    position: int = 0
+    runs: tuple[str, ...] = ()
+    session: str | None = None
+    feedback: str = ""
+    """What its next run must be told."""
+    rounds: int = 0
+
+    @property
+    def live(self) -> bool:
+        return self.status != "closed"
+
+
+class Assigned(Event, frozen=True):
+    assignment: Assignment
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        assignment = self.assignment
+        if assignment.kind == "review":
+            yield replace(assignment, position=_front(stamp))
+        else:
+            yield replace(assignment, position=stamp.seq)
+            yield replace(state.issues[assignment.issue], assignment=assignment.id)
+
+
+class TermsEdited(Event, frozen=True):
+    assignment: str
+    terms: Terms
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.assignments[self.assignment], terms=self.terms)
+
+
+class FeedbackGiven(Event, frozen=True):
+    assignment: str
+    feedback: str
+    rounds: int
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        assignment = state.assignments[self.assignment]
+        yield replace(assignment, feedback=self.feedback, rounds=self.rounds)
+
+
+class Requeued(Event, frozen=True):
+    assignment: str
+    fresh_conversation: bool = False
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        assignment = state.assignments[self.assignment]
+        session = None if self.fresh_conversation else assignment.session
+        yield replace(assignment, status="queued", position=_front(stamp), session=session)
+
+
+class AssignmentClosed(Event, frozen=True):
+    assignment: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        assignment = state.assignments[self.assignment]
+        terms = replace(assignment.terms, prompt=None)
+        yield replace(assignment, status="closed", feedback="", terms=terms)
+
+
+def _front(stamp: Stamp) -> int:
+    """Ahead of all new work, and behind what was sent to the front earlier."""
+    return stamp.seq - 2**52
+
+
+def latest(state: State, key: str) -> Assignment | None:
+    """The author's assignment, which may be closed."""
+    issue = state.issues[key]
+    return state.assignments[issue.assignment] if issue.assignment else None
+
+
+def current(state: State, key: str) -> Assignment:
+    assignment = latest(state, key)
+    if assignment and assignment.live:
+        return assignment
+    issue = state.issues[key]
+    remedy = "" if issue.landed else f"Run `acc assign {issue.id} AGENT`."
+    raise Refusal("not_assigned", f"{issue.id} is {issue.state}, and nobody is on it.", remedy)

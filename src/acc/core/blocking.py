@@ -1,0 +1,117 @@
+"""A handoff's `Blocked:` line: wait on the owner, an issue or an agent, then carry on."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from acc.core import assignments, decisions, issues, rework
+from acc.core.assignments import Assignment
+from acc.core.base import Command, Context, Events
+from acc.core.decisions import Decision
+from acc.core.handoff import Blocker
+from acc.core.issues import Issue
+from acc.core.quoting import one_line
+
+if TYPE_CHECKING:
+    from acc.core.state import State
+
+
+def block(ctx: Context, assignment: Assignment, blocker: Blocker) -> Events:
+    if blocker.on == "agent":
+        names = {name.lower(): name for name in ctx.state.config.agents}
+        blocker = replace(blocker, whom=names.get(blocker.whom.lower(), blocker.whom))
+    if blocker.on == "human":
+        yield from _ask_owner(ctx, assignment, blocker.reason)
+    elif why := _never_clears(ctx.state, assignment.issue, blocker) or _is_idle(ctx.state, blocker):
+        yield from _ask_owner(ctx, assignment, f"{blocker.reason} ({why})")
+    else:
+        yield from issues.block(assignment.issue, blocker)
+
+
+class ReviewBlocks(Command, frozen=True):
+    """Resume the issues whose blockers have cleared."""
+
+    def decide(self, ctx: Context) -> Events:
+        state = ctx.state
+        while issue := next((i for i in state.issues.live() if is_due(state, i)), None):
+            assert issue.blocker
+            assignment = assignments.current(state, issue.id)
+            if why := _never_clears(state, issue.id, issue.blocker):
+                yield from _ask_owner(ctx, assignment, f"{issue.blocker.reason} ({why})")
+                continue
+            news = (
+                f"You were waiting on {issue.blocker.whom}, and that has cleared. To bring in what "
+                f"has been merged since, run `git merge {state.project.tip}`. Then carry on."
+            )
+            # Counted, or two agents could wait on each other in turns for ever.
+            if assignment.rounds >= state.config.policies.max_rounds:
+                yield from rework.ask_for_more_rounds(ctx, assignment, "it keeps waiting", news)
+            else:
+                yield from rework.resume(ctx, assignment, news, rounds=assignment.rounds + 1)
+
+
+def is_due(state: State, issue: Issue) -> bool:
+    blocker = issue.blocker
+    if blocker is None or blocker.on == "human":
+        return False
+    return bool(_is_idle(state, blocker) or _never_clears(state, issue.id, blocker))
+
+
+def _is_idle(state: State, blocker: Blocker) -> str | None:
+    """Why there is nothing left to wait for, if that is so."""
+    if blocker.on == "issue":
+        return f"{blocker.whom} is merged" if state.issues[blocker.whom].landed else None
+    return None if _waited_for(state, blocker) else f"{blocker.whom} has no work in hand"
+
+
+def _never_clears(state: State, key: str, blocker: Blocker) -> str | None:
+    if blocker.on == "agent" and blocker.whom not in state.config.agents:
+        return f"there is no agent {blocker.whom}"
+    if blocker.on == "issue":
+        other = state.issues.get(blocker.whom)
+        if other is None or other.state == "canceled":
+            return f"{blocker.whom} is canceled" if other else f"there is no issue {blocker.whom}"
+    seen: set[str] = set()
+    frontier = _waited_for(state, blocker)
+    while frontier:
+        issue = state.issues[frontier.pop()]
+        if issue.id == key:
+            return f"{blocker.whom} in turn waits for {key}"
+        if issue.id not in seen and not issue.landed:
+            seen.add(issue.id)
+            frontier += issue.blocked_by
+            frontier += _waited_for(state, issue.blocker) if issue.blocker else []
+    return None
+
+
+def _waited_for(state: State, blocker: Blocker) -> list[str]:
+    """The issues that stand in the way. An agent's are those that it is still getting on with."""
+    if blocker.on == "issue":
+        return [blocker.whom]
+    return [
+        assignment.issue
+        for assignment in state.assignments.live()
+        if assignment.agent == blocker.whom
+        and state.issues[assignment.issue].state not in ("blocked", "failed")
+    ]
+
+
+def _ask_owner(ctx: Context, assignment: Assignment, reason: str) -> Events:
+    yield from issues.block_on_owner(assignment.issue, reason)
+    yield from decisions.ask(
+        ctx,
+        "question",
+        issue=assignment.issue,
+        subject=assignment.id,
+        title=f"{assignment.agent} is blocked: {one_line(reason)}",
+        detail=reason,
+    )
+
+
+@decisions.executor("question", on_expiry="never")
+def _answer(ctx: Context, decision: Decision) -> Events:
+    answer = "go ahead" if decision.status == "approved" else "no; find another way if there is one"
+    news = rework.from_owner(f"The owner has answered what blocked you: {answer}.", decision.reason)
+    yield from rework.resume(ctx, ctx.state.assignments[decision.subject], news)

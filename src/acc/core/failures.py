@@ -1,0 +1,50 @@
+"""The ways in which a run can fail: what each means, and what the owner can do."""
+
+from typing import NamedTuple
+
+
+class Failure(NamedTuple):
+    meaning: str
+    remedy: str
+
+
+_RETRY = "`acc retry {key}`"
+
+FAILURES = {
+    "launch_failed": Failure("The run could not start", f"Run `acc doctor`, then {_RETRY}."),
+    "not_logged_in": Failure(
+        "The coding tool has no working login or key", f"Log in or fix the key, then {_RETRY}."
+    ),
+    "billing_mismatch": Failure(
+        "The coding tool would have billed an API key instead of the subscription",
+        f"Remove the key or name a provider in acc.toml, then {_RETRY}.",
+    ),
+    "usage_limit": Failure("The subscription's limit is reached", f"After the reset, {_RETRY}."),
+    "rate_limited": Failure("The provider refused more requests", f"Wait a little, then {_RETRY}."),
+    "model_not_found": Failure(
+        "The provider does not have that model", f"Fix `model`, `acc reload`, then {_RETRY}."
+    ),
+    "provider_error": Failure("The provider answered with an error", f"Try again: {_RETRY}."),
+    "conversation_lost": Failure("The conversation no longer exists", f"Start anew: {_RETRY}."),
+    "agent_error": Failure("The coding tool gave up", f"Read `acc logs {{run}}`, then {_RETRY}."),
+    "crashed": Failure(
+        "The coding tool ended without a result", f"Its work is kept; to carry on, {_RETRY}."
+    ),
+    "orphaned": Failure(
+        "The run's supervisor died without a trace", f"Its work is kept; to carry on, {_RETRY}."
+    ),
+    "tools_denied": Failure(
+        "Everything that the agent tried was denied",
+        f"See what it asked for in `acc logs {{run}}`, then {_RETRY}.",
+    ),
+    "no_commits": Failure(
+        "The agent finished without committing a change",
+        "Read `acc logs {run}`, then `acc retry {key} --message TEXT`.",
+    ),
+    "git_failed": Failure("The agent's branch could not be read", f"Mend it, then {_RETRY}."),
+}
+
+
+def describe(name: str) -> Failure:
+    """A plugin may name a failure that we do not know."""
+    return FAILURES.get(name, FAILURES["agent_error"])

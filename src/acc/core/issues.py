@@ -1,0 +1,121 @@
+"""Issues. The tracker owns what they ask for; the log owns how far they have come."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from acc.core import lifecycle
+from acc.core.base import Command, Context, Event, Events, Record, Stamp
+from acc.core.handoff import Blocker
+from acc.core.lifecycle import IssueState
+
+if TYPE_CHECKING:
+    from acc.core.state import State
+
+Priority = Literal["urgent", "high", "medium", "low", "none"]
+Title = Annotated[str, Meta(max_length=1000)]
+Body = Annotated[str, Meta(max_length=200_000)]
+Labels = Annotated[tuple[Annotated[str, Meta(max_length=100)], ...], Meta(max_length=100)]
+
+
+class Draft(Struct, frozen=True, forbid_unknown_fields=True):
+    """An issue as a tracker holds it."""
+
+    title: Title
+    body: Body = ""
+    labels: Labels = ()
+    priority: Priority = "none"
+    blocked_by: Labels = ()
+    follows: str | None = None
+    """The issue whose review found this one."""
+
+
+class Issue(Record, frozen=True, kw_only=True):
+    table = "issues"
+    title: str
+    labels: tuple[str, ...]
+    priority: Priority
+    blocked_by: tuple[str, ...]
+    follows: str | None
+    criteria: tuple[str, ...]
+    imported_at: int
+    """The event that holds the body."""
+    state: IssueState = "backlog"
+    reason: str = ""
+    blocker: Blocker | None = None
+    assignment: str | None = None
+    submission: str | None = None
+    authors: tuple[str, ...] = ()
+
+    @property
+    def live(self) -> bool:
+        return self.blocker is not None
+
+    @property
+    def landed(self) -> bool:
+        return self.state in lifecycle.LANDED
+
+
+class IssueImported(Event, frozen=True):
+    issue: str
+    draft: Draft
+    criteria: tuple[str, ...]
+    cursor: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        draft = self.draft
+        issue = Issue(
+            id=self.issue,
+            title=draft.title,
+            labels=draft.labels,
+            priority=draft.priority,
+            blocked_by=draft.blocked_by,
+            follows=draft.follows,
+            criteria=self.criteria,
+            imported_at=stamp.seq,
+        )
+        if known := state.issues.get(self.issue):
+            progress = ("state", "reason", "blocker", "assignment", "submission", "authors")
+            issue = replace(issue, **{name: getattr(known, name) for name in progress})
+        yield issue
+        yield replace(state.project, tracker_cursor=self.cursor)
+
+
+class IssueMoved(Event, frozen=True):
+    issue: str
+    state: IssueState
+    reason: str = ""
+    blocker: Blocker | None = None
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        issue = state.issues[self.issue]
+        yield replace(issue, state=self.state, reason=self.reason, blocker=self.blocker)
+
+
+class ImportIssue(Command, frozen=True):
+    key: str
+    draft: Draft
+    criteria: tuple[str, ...]
+    cursor: str
+
+    def decide(self, ctx: Context) -> Events:
+        yield IssueImported(self.key, self.draft, self.criteria, self.cursor)
+
+
+def move(ctx: Context, key: str, goal: IssueState, reason: str = "") -> Events:
+    issue = ctx.state.issues[key]
+    submission = ctx.state.submissions[issue.submission] if issue.submission else None
+    for step in lifecycle.walk(issue.state, goal, submission.proves if submission else set()):
+        yield IssueMoved(issue.id, step, reason if step == goal else "")
+
+
+def block(key: str, blocker: Blocker) -> Events:
+    yield IssueMoved(key, "blocked", blocker.reason, blocker)
+
+
+def block_on_owner(key: str, reason: str) -> Events:
+    yield from block(key, Blocker("human", "", reason))

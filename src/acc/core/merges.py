@@ -1,0 +1,134 @@
+"""Merging. The integration branch moves only to a commit whose required checks have passed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from acc.core import alerts, checks, decisions, issues, outcomes, proof, rework, scope
+from acc.core.alerts import RaiseAlert
+from acc.core.assignments import AssignmentClosed
+from acc.core.base import Command, Context, Event, Events, Record, Stamp
+from acc.core.decisions import Decision
+from acc.core.project import TipSet
+from acc.core.quoting import fenced, listed
+from acc.core.submissions import StageReached, Submission
+from acc.errors import Refusal
+
+if TYPE_CHECKING:
+    from acc.core.state import State
+
+
+class MergeBuilt(Event, frozen=True):
+    submission: str
+    merge: str
+    onto: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.submissions[self.submission], merge=self.merge, onto=self.onto)
+
+
+@decisions.executor("merge", on_expiry="reissue")
+def _answer(ctx: Context, decision: Decision) -> Events:
+    key = ctx.state.submissions[decision.subject].issue
+    if decision.status == "approved":
+        yield StageReached(decision.subject, "merging")
+    elif decision.reason.strip():
+        news = rework.from_owner("The owner will not merge this yet.", decision.reason)
+        yield from rework.send_back(ctx, key, "the owner asked for changes", news, counts=False)
+    else:
+        # With no reason, the author could only guess, at the owner's expense.
+        yield StageReached(decision.subject, "returned")
+        reason = f"Merge rejected; `acc retry {key} --message TEXT` sends it back"
+        yield from issues.block_on_owner(key, reason)
+
+
+class RecordMerge(Command, frozen=True):
+    submission: str
+    merge: str
+    onto: str
+
+    def decide(self, ctx: Context) -> Events:
+        if ctx.state.submissions[self.submission].stage == "merging":
+            yield MergeBuilt(self.submission, self.merge, self.onto)
+
+
+class ReportConflict(Command, frozen=True):
+    submission: str
+    paths: list[str]
+
+    def decide(self, ctx: Context) -> Events:
+        submission = ctx.state.submissions[self.submission]
+        if submission.stage == "merging":
+            paths = fenced(listed(self.paths, 100))
+            feedback = f"Your branch conflicts with newer work in:\n{paths}\n{_catch_up(ctx.state)}"
+            reason = f"it conflicts in {listed(self.paths)}"
+            yield from rework.send_back(ctx, submission.issue, reason, feedback)
+
+
+class ReportMergeFailure(Command, frozen=True):
+    submission: str
+    message: str
+
+    def decide(self, ctx: Context) -> Events:
+        submission = ctx.state.submissions[self.submission]
+        if submission.stage in ("merging", "landing"):
+            key, title = submission.issue, f"The merge failed: {self.message}"
+            yield StageReached(submission.id, "stuck")
+            yield from issues.block_on_owner(key, title)
+            remedy = f"The branch is kept. Mend the cause, then `acc retry {key}`."
+            yield from RaiseAlert("merge", submission.id, key, title, remedy).decide(ctx)
+
+
+class ConcludeMerge(Command, frozen=True):
+    submission: str
+    changed: list[str]
+    """What the merge commit changes on the integration branch."""
+    log_ends: dict[str, str]
+
+    def decide(self, ctx: Context) -> Events:
+        state, submission = ctx.state, ctx.state.submissions[self.submission]
+        if submission.stage != "merging" or submission.onto != state.project.tip:
+            return
+        terms = state.assignments[submission.assignment].terms
+        if outside := scope.outside(terms.scope, self.changed):
+            yield from outcomes.return_out_of_scope(ctx, submission, outside, submission.onto)
+            return
+        specs = proof.required(state, submission, self.changed)
+        results = checks.results(state, submission.id, submission.merge, specs)
+        if results is None:
+            return
+        if failed := [check for check in results if check.status == "failed"]:
+            lead = "Your branch passes alone, but fails once merged with the integration branch."
+            feedback = "\n\n".join([lead, *proof.reports(failed, self.log_ends), _catch_up(state)])
+            reason = f"{proof.failed_checks(failed)} on the merge commit"
+            yield from rework.send_back(ctx, submission.issue, reason, feedback)
+        else:
+            yield StageReached(submission.id, "landing")
+
+
+class RecordLanding(Command, frozen=True):
+    submission: str
+
+    def decide(self, ctx: Context) -> Events:
+        submission = ctx.state.submissions[self.submission]
+        if submission.stage != "landing":
+            raise Refusal("no_evidence", f"The merge of {submission.issue} is not proved.")
+        yield TipSet(submission.merge)
+        yield StageReached(submission.id, "merged")
+        yield AssignmentClosed(submission.assignment)
+        yield from alerts.clear_for_issue(ctx, submission.issue)
+        yield from issues.move(ctx, submission.issue, "verified")
+
+
+def next_in_queue(state: State) -> Submission | None:
+    if state.project.stray:
+        return None
+    queue = (s for s in state.submissions.live() if s.stage in ("merging", "landing"))
+    return min(queue, key=lambda s: (s.stage != "landing", s.queued_at), default=None)
+
+
+def _catch_up(state: State) -> str:
+    return f"Run `git merge {state.project.tip}`, put it right, commit, and hand off again."

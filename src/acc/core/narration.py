@@ -1,0 +1,67 @@
+"""Events in plain words."""
+
+from acc.core import transcript
+from acc.core.alerts import AlertRaised
+from acc.core.assignments import Assigned
+from acc.core.base import Event
+from acc.core.checks import CheckEnded, CheckStarted
+from acc.core.decisions import DecisionClosed, DecisionOpened
+from acc.core.issues import IssueImported, IssueMoved
+from acc.core.merges import MergeBuilt
+from acc.core.project import Configured, TipSet
+from acc.core.proof import ChecksConcluded
+from acc.core.quoting import one_line
+from acc.core.reviews import Reviewed
+from acc.core.runs import RunEnded, RunObserved, RunStarted
+from acc.core.state import State
+from acc.core.submissions import Flagged, Submitted
+
+
+def describe(event: Event, state: State) -> str:
+    """Empty for bookkeeping. Takes from `state` only what never changes, such as names."""
+    return one_line(_describe(event, state), 300)
+
+
+def _describe(event: Event, state: State) -> str:
+    match event:
+        case Configured():
+            return "settings loaded"
+        case IssueImported():
+            return f"issue: {event.draft.title}"
+        case IssueMoved():
+            return f"→ {event.state}" + (f": {event.reason}" if event.reason else "")
+        case Assigned():
+            return f"{event.assignment.agent} is to {event.assignment.kind} it"
+        case RunStarted():
+            return f"{state.runs[event.run].agent} starts run {event.run}"
+        case RunObserved(fact=transcript.CommandRan() as ran):
+            code = "unknown" if ran.exit_code is None else ran.exit_code
+            return f"{state.runs[event.run].agent} ran `{one_line(ran.command, 80)}`: exit {code}"
+        case RunEnded():
+            return f"run {event.run} {event.status}" + (
+                f": {event.failure}" if event.failure else ""
+            )
+        case Submitted():
+            return f"handoff at {event.submission.sha[:8]}: {event.handoff.done}"
+        case CheckStarted(check=check):
+            return f"check {check.name} starts at {check.sha[:8]} in {check.runtime}"
+        case CheckEnded():
+            how = f"in {event.seconds:.1f} s" if event.status == "passed" else f"({event.detail})"
+            return f"check {state.checks[event.check].name} {event.status} {how}"
+        case ChecksConcluded():
+            return "; ".join(f"claim `{c.command}` → {c.result}: {c.status}" for c in event.claims)
+        case Flagged():
+            return f"flag {event.flag.kind}: {event.flag.detail}"
+        case Reviewed():
+            return f"review: {event.review.verdict}. {event.review.summary}"
+        case DecisionOpened():
+            return f"{event.decision.id} waits for you: {event.decision.title}"
+        case DecisionClosed():
+            return f"{event.decision} {event.status}"
+        case AlertRaised():
+            return f"alert {event.alert.id}: {event.alert.title}"
+        case MergeBuilt():
+            return f"merge commit {event.merge[:8]} built; the branch has not moved"
+        case TipSet():
+            return f"the integration branch is at {event.sha[:8]}"
+    return ""

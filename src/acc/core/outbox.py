@@ -1,0 +1,74 @@
+"""What the tracker must be told of an event. These rows commit with it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from acc.core.base import Event
+from acc.core.issues import Draft, IssueMoved, Priority
+from acc.core.lifecycle import CATEGORIES, Category
+from acc.core.proof import ChecksConcluded
+from acc.core.quoting import one_line
+from acc.core.reviews import Reviewed
+
+if TYPE_CHECKING:
+    from acc.core.state import State
+
+PRIORITIES: dict[str, Priority] = {"minor": "low", "major": "medium", "blocker": "high"}
+
+
+class SetStatus(Struct, frozen=True, tag="status"):
+    issue: str
+    category: Category
+
+
+class Comment(Struct, frozen=True, tag="comment"):
+    issue: str
+    text: str
+
+
+class FollowUp(Struct, frozen=True, tag="follow_up"):
+    issue: str
+    draft: Draft
+
+
+TrackerWrite = SetStatus | Comment | FollowUp
+
+
+def writes(state: State, event: Event) -> Iterator[TrackerWrite]:
+    """`state` is as it stands before the event."""
+    match event:
+        case IssueMoved() if CATEGORIES[event.state] != CATEGORIES[state.issues[event.issue].state]:
+            yield SetStatus(event.issue, CATEGORIES[event.state])
+        case ChecksConcluded():
+            yield _handoff_comment(state, event)
+        # The findings of a review that asks for changes go to the author instead.
+        case Reviewed() if event.review.verdict == "approve":
+            yield from _follow_ups(state, event)
+
+
+def _handoff_comment(state: State, event: ChecksConcluded) -> Comment:
+    submission = state.submissions[event.submission]
+    lines = [f"Handoff at {submission.sha}: {submission.done}"]
+    lines += [f"- {c.status}: `{c.command}` → {c.result}" for c in event.claims]
+    lines += [f"- check {state.checks[id].name}: {state.checks[id].status}" for id in event.checks]
+    return Comment(submission.issue, "\n".join(lines))
+
+
+def _follow_ups(state: State, event: Reviewed) -> Iterator[FollowUp]:
+    submission = state.submissions[event.submission]
+    key = submission.issue
+    for finding in event.review.findings:
+        if finding.severity != "nit":
+            origin = f"Found in the review of {key} at {submission.sha[:12]}."
+            draft = Draft(
+                title=one_line(finding.title, 1000),
+                body="\n\n".join(filter(None, [finding.detail, finding.path, origin])),
+                labels=("follow-up",),
+                priority=PRIORITIES[finding.severity],
+                follows=key,
+            )
+            yield FollowUp(key, draft)

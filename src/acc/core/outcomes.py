@@ -1,0 +1,186 @@
+"""What the end of a run means for its issue."""
+
+from msgspec import Struct
+
+from acc.core import (
+    alerts,
+    blocking,
+    decisions,
+    failures,
+    issues,
+    reviews,
+    rework,
+    scope,
+    submissions,
+)
+from acc.core.alerts import AlertCleared, RaiseAlert
+from acc.core.assignments import Assignment, AssignmentClosed, Requeued
+from acc.core.base import Command, Context, Events
+from acc.core.decisions import Reason
+from acc.core.handoff import Claim, Handoff, render
+from acc.core.quoting import fenced, listed, one_line
+from acc.core.runs import Ending, Run, RunEnded
+from acc.core.submissions import Flag, Flagged, HandoffSource, StageReached, Submission, Submitted
+from acc.errors import Refusal
+
+
+class Work(Struct, frozen=True, kw_only=True):
+    """What we found on the author's branch."""
+
+    head: str
+    base: str
+    changed: list[str]
+    handoff: Handoff
+    source: HandoffSource
+    claims: tuple[Claim, ...] = ()
+    uncommitted: list[str] = []
+
+
+class FinishRun(Command, frozen=True):
+    run: str
+    status: Ending
+    failure: str | None = None
+    detail: str = ""
+    work: Work | None = None
+
+    def decide(self, ctx: Context) -> Events:
+        run = ctx.state.runs[self.run]
+        assignment = ctx.state.assignments[run.assignment]
+        status, failure, detail = self.status, self.failure, self.detail
+        if self.work and (emptiness := _emptiness(ctx, run, self.work)):
+            status, failure = "failed", emptiness
+            left = self.work.uncommitted
+            detail = f"Left uncommitted: {listed(left)}" if left else ""
+        yield RunEnded(run.id, status, failure, one_line(detail, 500))
+        yield from decisions.void(ctx, run.id, f"{run.id} has ended")
+        run = ctx.state.runs[run.id]
+        if not assignment.live:
+            return
+        if failure == "conversation_lost" and assignment.session:
+            yield Requeued(assignment.id, fresh_conversation=True)
+            if assignment.kind == "implement":
+                yield from issues.move(ctx, run.issue, "next")
+        elif assignment.kind == "review":
+            yield AssignmentClosed(assignment.id)
+            yield from reviews.fall_to_owner(ctx, run)
+        elif status == "stopped":
+            yield from issues.block_on_owner(run.issue, f"Stopped; `acc retry {run.issue}` resumes")
+        elif failure or self.work is None:
+            yield from _fail(ctx, run)
+        elif self.work.handoff.blocked:
+            yield from blocking.block(ctx, assignment, self.work.handoff.blocked)
+        else:
+            yield from _submit(ctx, assignment, self.work)
+
+
+class Resubmit(Command, frozen=True):
+    """The author's branch moved after its handoff, so all that was proved of it is void."""
+
+    submission: str
+    work: Work
+
+    def decide(self, ctx: Context) -> Events:
+        old = ctx.state.submissions[self.submission]
+        if old.stage not in ("reviewing", "deciding", "merging") or old.sha == self.work.head:
+            return
+        reason = f"the branch moved to {self.work.head[:8]}"
+        yield from submissions.close_open(ctx, old.issue, "void", reason)
+        flag = Flag("changed_after_handoff", f"The branch was at {old.sha[:8]} when handed off")
+        yield from _submit(ctx, ctx.state.assignments[old.assignment], self.work, flag)
+
+
+class AnswerAlert(Command, frozen=True):
+    """Dismiss an alert. The one for a missing handoff takes a yes or a no."""
+
+    id: str
+    approve: bool
+    reason: Reason = ""
+
+    def decide(self, ctx: Context) -> Events:
+        alert = ctx.state.alerts[self.id]
+        if not alert.live:
+            raise Refusal("decision_closed", f"{alert.id} has already cleared.", "See `acc inbox`.")
+        yield AlertCleared(alert.id)
+        if alert.topic != "handoff":
+            return
+        submission = ctx.state.submissions[alert.subject]
+        yield from issues.move(ctx, submission.issue, "handoff_received")
+        if self.approve:
+            yield StageReached(submission.id, "checking")
+        else:
+            news = rework.from_owner("You gave no handoff. Finish, and post one.", self.reason)
+            yield from rework.send_back(ctx, submission.issue, "no handoff", news, counts=False)
+
+
+def _emptiness(ctx: Context, run: Run, work: Work) -> str | None:
+    """The failure of a run that ended well and yet did nothing."""
+    if work.handoff.blocked:
+        return None
+    before = ctx.state.issues[run.issue].submission
+    stood_still = not work.changed or (before and ctx.state.submissions[before].sha == work.head)
+    if stood_still and run.denials and not (run.commands or run.edits):
+        return "tools_denied"
+    return None if work.changed else "no_commits"
+
+
+def _fail(ctx: Context, run: Run) -> Events:
+    meaning, remedy = failures.describe(run.failure or "")
+    title = f"{meaning} ({run.failure})"
+    remedy = remedy.format(key=run.issue, run=run.id)
+    yield from issues.move(ctx, run.issue, "failed", title)
+    yield from RaiseAlert("run", run.id, run.issue, title, remedy, run.detail).decide(ctx)
+
+
+def _submit(ctx: Context, assignment: Assignment, work: Work, *flags: Flag) -> Events:
+    key, id = assignment.issue, ctx.state.submissions.next_id()
+    submission = Submission(
+        id=id,
+        issue=key,
+        assignment=assignment.id,
+        run=assignment.runs[-1],
+        sha=work.head,
+        base=work.base,
+        done=one_line(work.handoff.done),
+        stage="checking",
+        flags=(*flags, *_flags(work)),
+    )
+    yield from alerts.clear_for_issue(ctx, key)
+    yield Submitted(submission, work.handoff, work.source, work.claims)
+    if outside := scope.outside(assignment.terms.scope, work.changed):
+        yield from issues.move(ctx, key, "handoff_received")
+        yield from return_out_of_scope(ctx, submission, outside, work.base)
+    elif work.source == "skeleton":
+        yield StageReached(id, "unsigned")
+        title = f"{assignment.agent} left commits but no handoff"
+        remedy = "Approve to accept this skeleton and run the checks, or reject to send it back."
+        yield from issues.block_on_owner(key, title)
+        yield from RaiseAlert("handoff", id, key, title, remedy, render(work.handoff)).decide(ctx)
+    else:
+        yield from issues.move(ctx, key, "handoff_received")
+
+
+def return_out_of_scope(
+    ctx: Context, submission: Submission, paths: list[str], base: str
+) -> Events:
+    key, reason = submission.issue, f"changed files outside its scope: {listed(paths)}"
+    yield Flagged(submission.id, Flag("out_of_scope", listed(paths)))
+    feedback = (
+        f"Your branch changes files outside your scope:\n{fenced(listed(paths, 100))}\n"
+        f"Make them as they are in {base}, commit, and hand off again. If the issue cannot be "
+        "done without them, hand off as blocked on the human."
+    )
+    yield from rework.send_back(ctx, key, reason, feedback)
+    remedy = "Nothing was merged; the author must undo it."
+    yield from RaiseAlert("scope", key, key, f"The agent {reason}", remedy).decide(ctx)
+
+
+def _flags(work: Work) -> list[Flag]:
+    flags = []
+    if work.uncommitted:
+        flags.append(Flag("uncommitted_changes", f"Not in the commit: {listed(work.uncommitted)}"))
+    if not work.head.startswith(work.handoff.commit.lower()):
+        detail = f"The handoff names {work.handoff.commit}, but the branch is at {work.head[:8]}"
+        flags.append(Flag("other_commit", detail))
+    if work.source == "skeleton":
+        flags.append(Flag("no_handoff", "The handoff is our skeleton, not the agent's words"))
+    return flags

@@ -1,0 +1,73 @@
+"""What holds for the whole project: its settings, and the last proved integration commit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from acc.core.base import Command, Context, Event, Events, Record, Stamp
+from acc.core.config import Config
+from acc.errors import Refusal
+
+if TYPE_CHECKING:
+    from acc.core.state import State
+
+
+class Stray(Struct, frozen=True):
+    """A commit that somebody else put on the integration branch."""
+
+    sha: str
+    plan: Literal["ask", "adopt", "restore"] = "ask"
+
+
+class Project(Record, frozen=True, kw_only=True):
+    table = "projects"
+    id: str = "project"
+    config: Config = field(default_factory=Config)
+    tip: str = ""
+    """Worktrees and merges start here, wherever the branch itself points."""
+    stray: Stray | None = None
+    tracker_cursor: str = ""
+    kill_switch: bool = False
+
+
+class Configured(Event, frozen=True):
+    config: Config
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.project, config=self.config)
+
+
+class TipSet(Event, frozen=True):
+    sha: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.project, tip=self.sha, stray=None)
+
+
+class StrayChanged(Event, frozen=True):
+    stray: Stray | None
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.project, stray=self.stray)
+
+
+class Configure(Command, frozen=True):
+    config: Config
+    baseline: str
+    """Where the integration branch is now. It is taken on trust only for a branch new to us."""
+
+    def decide(self, ctx: Context) -> Events:
+        before = ctx.state.project
+        branch = before.config.project.integration_branch
+        renamed = self.config.project.integration_branch != branch
+        if renamed and (ctx.state.assignments.live() or before.stray):
+            cause = f"The integration branch cannot change while work is bound for {branch}."
+            raise Refusal("work_in_hand", cause, "Put the setting back, and finish or cancel it.")
+        if self.config != before.config:
+            yield Configured(self.config)
+        if renamed or not before.tip:
+            yield TipSet(self.baseline)

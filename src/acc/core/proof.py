@@ -1,0 +1,129 @@
+"""What the checks and the claims say of a submission, before anyone reviews it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from acc.core import checks, decisions, reviews, rework, scope
+from acc.core.base import Command, Context, Event, Events, Record, Stamp
+from acc.core.checks import Check
+from acc.core.config import CheckSpec
+from acc.core.decisions import Decision
+from acc.core.handoff import Claim
+from acc.core.quoting import fenced, listed, one_line
+from acc.core.submissions import Flag, Flagged, Submission
+
+if TYPE_CHECKING:
+    from acc.core.state import State
+
+
+class PrepareAllowed(Event, frozen=True):
+    submission: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.submissions[self.submission], prepare_allowed=True)
+
+
+class ChecksConcluded(Event, frozen=True):
+    submission: str
+    checks: tuple[str, ...]
+    claims: tuple[Claim, ...]
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.submissions[self.submission], claims_at=stamp.seq)
+
+
+class AskToPrepare(Command, frozen=True):
+    """Preparing runs with network, so inputs that an agent changed need the owner's word."""
+
+    submission: str
+    inputs: dict[str, str]
+    """Each changed input's object id; empty for one that was deleted."""
+
+    def decide(self, ctx: Context) -> Events:
+        submission, digest = ctx.state.submissions[self.submission], checks.digest(self.inputs)
+        wanted = ("prepare", submission.issue, digest, "approved")
+        if any((d.kind, d.issue, d.bound_to, d.status) == wanted for d in ctx.state.decisions):
+            yield PrepareAllowed(submission.id)
+            return
+        paths = listed(sorted(self.inputs))
+        yield from decisions.ask(
+            ctx,
+            "prepare",
+            issue=submission.issue,
+            subject=submission.id,
+            bound_to=digest,
+            title=f"Install dependencies, with network, from files that an agent changed: {paths}",
+            detail=f"See them with: git diff {submission.base[:12]} {submission.sha[:12]}",
+        )
+
+
+@decisions.executor("prepare", on_expiry="reissue")
+def _answer(ctx: Context, decision: Decision) -> Events:
+    submission = ctx.state.submissions[decision.subject]
+    if decision.status == "approved":
+        yield PrepareAllowed(submission.id)
+    else:
+        reason = "the owner refused its changes to the dependencies"
+        lead = "The owner refused your changes to the dependency files. Do without them."
+        news = rework.from_owner(lead, decision.reason)
+        yield from rework.send_back(ctx, submission.issue, reason, news, counts=False)
+
+
+class ConcludeChecks(Command, frozen=True):
+    submission: str
+    changed: list[str]
+    claims: tuple[Claim, ...]
+    log_ends: dict[str, str]
+
+    def decide(self, ctx: Context) -> Events:
+        submission = ctx.state.submissions[self.submission]
+        specs = required(ctx.state, submission, self.changed)
+        results = checks.results(ctx.state, submission.id, submission.sha, specs)
+        if submission.stage != "checking" or results is None:
+            return
+        yield ChecksConcluded(submission.id, tuple(check.id for check in results), self.claims)
+        failed = [check for check in results if check.status == "failed"]
+        untrue = [claim for claim in self.claims if claim.status == "contradicted"]
+        for claim in untrue:
+            detail = one_line(f"`{claim.command}` → {claim.result}: {claim.reason}", 400)
+            yield Flagged(submission.id, Flag("contradicted_claim", detail))
+        if failed or untrue:
+            reason = failed_checks(failed) if failed else "a claim was contradicted"
+            feedback = [*reports(failed, self.log_ends), *map(_contradiction, untrue)]
+            feedback.append("Put this right, commit, and hand off again with what you really saw.")
+            yield from rework.send_back(ctx, submission.issue, reason, "\n\n".join(feedback))
+            return
+        if not specs:
+            yield Flagged(submission.id, Flag("unproved", "No check applies, so nothing is proved"))
+        yield from reviews.request(ctx, submission)
+
+
+def required(state: State, submission: Submission, changed: Sequence[str]) -> list[CheckSpec]:
+    extra = state.assignments[submission.assignment].terms.extra_checks
+    return checks.required(state, changed, extra)
+
+
+def changed_inputs(specs: Sequence[CheckSpec], changed: Sequence[str]) -> list[str]:
+    prepared = (spec for spec in specs if spec.prepare)
+    return sorted({p for spec in prepared for p in scope.matching(spec.prepare_inputs, changed)})
+
+
+def failed_checks(failed: Sequence[Check]) -> str:
+    return f"check {listed([check.name for check in failed])} failed"
+
+
+def reports(failed: Sequence[Check], log_ends: dict[str, str]) -> list[str]:
+    return [
+        f"We ran the check {check.name} on {check.sha[:12]}, and it failed ({check.detail}):\n"
+        + fenced(f"$ {check.command}\n{log_ends.get(check.id, '')}")
+        for check in failed
+    ]
+
+
+def _contradiction(claim: Claim) -> str:
+    words = fenced(f"{claim.command} → {claim.result}")
+    return f"This claim in your handoff is contradicted ({claim.reason}):\n{words}"

@@ -1,0 +1,174 @@
+"""Reviews: another agent's or the owner's verdict on one exact commit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from acc.core import decisions, failures, issues, rework, runs, submissions
+from acc.core.assignments import Assigned, Assignment
+from acc.core.base import Command, Context, Event, Events, Record, Stamp
+from acc.core.decisions import Decision, Reason
+from acc.core.quoting import fenced, one_line
+from acc.core.runs import Run
+from acc.core.submissions import Criterion, Review, StageReached, Submission
+from acc.errors import Refusal
+
+if TYPE_CHECKING:
+    from acc.core.state import State
+
+
+class Reviewed(Event, frozen=True):
+    submission: str
+    review: Review
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(
+            state.submissions[self.submission],
+            verdict=self.review.verdict,
+            reviewer=stamp.actor,
+            review_at=stamp.seq,
+        )
+
+
+class SubmitReview(Command, frozen=True):
+    review: Review
+
+    def decide(self, ctx: Context) -> Events:
+        assignment = ctx.state.assignments[runs.live(ctx.state, ctx.actor.run).assignment]
+        if assignment.submission is None:
+            raise Refusal("not_a_reviewer", "Only the assigned reviewer can submit a review.")
+        submission = ctx.state.submissions[assignment.submission]
+        if (submission.reviewer, submission.verdict) == (str(ctx.actor), self.review.verdict):
+            return  # A repeat of a call whose reply was lost.
+        if not assignment.live:
+            raise Refusal("review_closed", "This review is no longer open.", "End your turn.")
+        _validate(self.review, len(ctx.state.issues[submission.issue].criteria))
+        yield from _record(ctx, submission, self.review)
+
+
+class OwnerReview(Command, frozen=True):
+    issue: str
+    approve: bool
+    reason: Reason = ""
+
+    def decide(self, ctx: Context) -> Events:
+        issue = ctx.state.issues[self.issue]
+        submission = submissions.open_for(ctx.state, issue.id)
+        if submission is None or submission.stage != "reviewing":
+            cause = f"{issue.id} is {issue.state}, not in review."
+            raise Refusal("not_in_review", cause, "Review starts when its checks have passed.")
+        met = tuple(Criterion(index, True) for index in range(1, len(issue.criteria) + 1))
+        review = Review(
+            verdict="approve" if self.approve else "request_changes",
+            summary=self.reason,
+            criteria=met if self.approve else (),
+        )
+        yield from _record(ctx, submission, review)
+
+
+def request(ctx: Context, submission: Submission) -> Events:
+    state = ctx.state
+    yield StageReached(submission.id, "reviewing")
+    yield from issues.move(ctx, submission.issue, "in_review")
+    authors = state.issues[submission.issue].authors
+    reviewers = [
+        n for n, a in state.config.agents.items() if a.role == "reviewer" and n not in authors
+    ]
+    if not reviewers:
+        yield from _ask_owner(ctx, submission, "No other agent is a reviewer")
+        return
+    busy = [assignment.agent for assignment in state.assignments.live()]
+    reviewer = min(reviewers, key=busy.count)
+    yield Assigned(
+        Assignment(
+            id=state.assignments.next_id(),
+            kind="review",
+            issue=submission.issue,
+            agent=reviewer,
+            worktree=f"{reviewer}-{submission.issue}-review",
+            submission=submission.id,
+        )
+    )
+
+
+def fall_to_owner(ctx: Context, run: Run) -> Events:
+    """A reviewer's run ended with no verdict."""
+    submission = submissions.open_for(ctx.state, run.issue)
+    assert submission
+    why = f"{run.agent} gave no verdict in {run.id}"
+    if run.failure:
+        why += f" ({failures.describe(run.failure).meaning.lower()})"
+    yield from _ask_owner(ctx, submission, f"{why}; `acc retry {run.issue}` asks it again")
+
+
+def _ask_owner(ctx: Context, submission: Submission, why: str) -> Events:
+    issue = ctx.state.issues[submission.issue]
+    criteria = "".join(f"\n- {criterion}" for criterion in issue.criteria)
+    yield from decisions.ask(
+        ctx,
+        "review",
+        issue=issue.id,
+        subject=submission.id,
+        bound_to=submission.sha,
+        title=f"Review {submission.sha[:8]}: {one_line(issue.title)}",
+        detail=f"{why}.\nBy approving, you say that it meets these criteria:{criteria}",
+    )
+
+
+@decisions.executor("review", on_expiry="reissue")
+def _answer(ctx: Context, decision: Decision) -> Events:
+    key = ctx.state.submissions[decision.subject].issue
+    yield from OwnerReview(key, decision.status == "approved", decision.reason).decide(ctx)
+
+
+def _validate(review: Review, count: int) -> None:
+    indexes = sorted(criterion.index for criterion in review.criteria)
+    every = list(range(1, count + 1))
+    if (review.verdict == "approve" and indexes != every) or not set(indexes) <= set(every):
+        cause = f"The issue has {count} criteria, and the review judges {indexes}."
+        raise Refusal("bad_review", cause, f"Judge each once, by its index from 1 to {count}.")
+    if review.verdict == "approve" and not all(criterion.met for criterion in review.criteria):
+        cause = "Work that misses a criterion cannot be approved."
+        raise Refusal("bad_review", cause, "Use request_changes.")
+
+
+def _record(ctx: Context, submission: Submission, review: Review) -> Events:
+    key, by_owner = submission.issue, ctx.actor.kind == "human"
+    yield Reviewed(submission.id, review)
+    yield from decisions.void(ctx, submission.id, "it has been reviewed")
+    yield from submissions.close_reviews(ctx, submission, "it has been reviewed")
+    if review.verdict == "request_changes":
+        feedback = _feedback(ctx.actor.name, review, ctx.state.issues[key].criteria)
+        reason = f"{ctx.actor.name} asked for changes"
+        yield from rework.send_back(ctx, key, reason, feedback, counts=not by_owner)
+        return
+    yield StageReached(submission.id, "deciding")
+    yield from issues.move(ctx, key, "approved")
+    yield from _ask_to_merge(ctx, ctx.state.submissions[submission.id])
+
+
+def _ask_to_merge(ctx: Context, submission: Submission) -> Events:
+    branch = ctx.state.config.project.integration_branch
+    flags = (
+        f" [{', '.join(sorted({f.kind for f in submission.flags}))}]" if submission.flags else ""
+    )
+    title = one_line(ctx.state.issues[submission.issue].title)
+    yield from decisions.ask(
+        ctx,
+        "merge",
+        issue=submission.issue,
+        subject=submission.id,
+        bound_to=submission.sha,
+        title=f"Merge {submission.sha[:8]} into {branch}{flags}: {title}",
+    )
+
+
+def _feedback(reviewer: str, review: Review, criteria: tuple[str, ...]) -> str:
+    lines = [review.summary]
+    lines += [f"Not met: {criteria[c.index - 1]}. {c.note}" for c in review.criteria if not c.met]
+    lines += [f"[{f.severity}] {f.title} {f.path}\n{f.detail}".strip() for f in review.findings]
+    words = fenced("\n".join(lines))
+    return f"{reviewer} asks for changes:\n{words}\nMake them, commit, and hand off again."

@@ -1,0 +1,217 @@
+"""Runs: one execution of an agent's tool, and what is said to it on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from acc.core import transcript
+from acc.core.base import Command, Context, Event, Events, Record, Stamp
+from acc.core.handoff import Handoff
+from acc.core.transcript import Fact, Usage
+from acc.errors import Refusal
+
+if TYPE_CHECKING:
+    from acc.core.state import State
+
+Ending = Literal["succeeded", "failed", "stopped", "orphaned"]
+
+
+class Say(Struct, frozen=True, tag="say"):
+    id: str
+    text: str
+
+
+class Answer(Struct, frozen=True, tag="answer"):
+    id: str
+    request: str
+    allow: bool
+    reason: str = ""
+
+
+class Run(Record, frozen=True, kw_only=True):
+    table = "runs"
+    assignment: str
+    issue: str
+    agent: str
+    harness: str
+    started: float
+    status: Literal["starting", "running"] | Ending = "starting"
+    pid: int | None = None
+    first_head: str = ""
+    """Where the branch was before the run."""
+    model: str = ""
+    mail: tuple[Say | Answer, ...] = ()
+    """Not yet handed to the runner."""
+    finished: bool = False
+    """The agent has said its last word, though its process may still be there."""
+    stopping: bool = False
+    commands: int = 0
+    edits: int = 0
+    denials: int = 0
+    usage: Usage = Usage()
+    ended: float | None = None
+    failure: str | None = None
+    detail: str = ""
+
+    @property
+    def live(self) -> bool:
+        return self.ended is None
+
+
+class RunStarted(Event, frozen=True):
+    run: str
+    assignment: str
+    harness: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        assignment = state.assignments[self.assignment]
+        yield Run(
+            id=self.run,
+            assignment=assignment.id,
+            issue=assignment.issue,
+            agent=assignment.agent,
+            harness=self.harness,
+            started=stamp.time,
+        )
+        yield replace(assignment, status="running", runs=(*assignment.runs, self.run))
+        issue = state.issues[assignment.issue]
+        if assignment.kind == "implement" and assignment.agent not in issue.authors:
+            yield replace(issue, authors=(*issue.authors, assignment.agent))
+
+
+class WorktreeReady(Event, frozen=True):
+    run: str
+    branch: str | None
+    head: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        run = state.runs[self.run]
+        assignment = state.assignments[run.assignment]
+        yield replace(run, first_head=self.head)
+        yield replace(assignment, branch=self.branch, base=assignment.base or self.head)
+
+
+class RunLaunched(Event, frozen=True):
+    run: str
+    pid: int
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.runs[self.run], status="running", pid=self.pid)
+
+
+class RunObserved(Event, frozen=True):
+    run: str
+    fact: Fact
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        run, fact = state.runs[self.run], self.fact
+        match fact:
+            case transcript.SessionOpened():
+                yield replace(run, model=fact.model)
+                yield replace(state.assignments[run.assignment], session=fact.session)
+            case transcript.CommandRan():
+                yield replace(run, commands=run.commands + 1)
+            case transcript.FileEdited():
+                yield replace(run, edits=run.edits + 1)
+            case transcript.ToolDenied():
+                yield replace(run, denials=run.denials + 1)
+            case transcript.Usage():
+                yield replace(run, usage=run.usage + fact)
+            case transcript.Finished():
+                yield replace(run, finished=True)
+
+
+class MailQueued(Event, frozen=True):
+    run: str
+    mail: Say | Answer
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        run = state.runs[self.run]
+        yield replace(run, mail=(*run.mail, self.mail))
+
+
+class MailSent(Event, frozen=True):
+    run: str
+    ids: tuple[str, ...]
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        run = state.runs[self.run]
+        yield replace(run, mail=tuple(mail for mail in run.mail if mail.id not in self.ids))
+
+
+class HandoffPosted(Event, frozen=True):
+    run: str
+    handoff: Handoff
+
+
+class StopRequested(Event, frozen=True):
+    run: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.runs[self.run], stopping=True)
+
+
+class RunEnded(Event, frozen=True):
+    run: str
+    status: Ending
+    failure: str | None = None
+    detail: str = ""
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        run = state.runs[self.run]
+        yield replace(
+            run,
+            status=self.status,
+            failure=self.failure,
+            detail=self.detail,
+            ended=stamp.time,
+            mail=(),
+        )
+        assignment = state.assignments[run.assignment]
+        if assignment.status == "running":
+            yield replace(assignment, status="resting")
+
+
+class SendMessage(Command, frozen=True):
+    run: str
+    text: Annotated[str, Meta(max_length=100_000)]
+
+    def decide(self, ctx: Context) -> Events:
+        run = live(ctx.state, self.run)
+        if run.finished or run.stopping:
+            raise _ended(run, "is ending")
+        if not self.text.strip():
+            raise Refusal("empty_message", "The message is empty.", "Say something.")
+        text = f"A message from the owner:\n\n{self.text}"
+        yield MailQueued(run.id, Say(f"say-{ctx.state.seq}", text))
+
+
+class StopRun(Command, frozen=True):
+    run: str
+
+    def decide(self, ctx: Context) -> Events:
+        run = live(ctx.state, self.run)
+        if not run.stopping:
+            yield StopRequested(run.id)
+
+
+class PostHandoff(Command, frozen=True):
+    handoff: Handoff
+
+    def decide(self, ctx: Context) -> Events:
+        yield HandoffPosted(live(ctx.state, ctx.actor.run).id, self.handoff)
+
+
+def live(state: State, id: str) -> Run:
+    run = state.runs[id]
+    if not run.live:
+        raise _ended(run, f"has ended ({run.status})")
+    return run
+
+
+def _ended(run: Run, how: str) -> Refusal:
+    return Refusal("run_ended", f"{run.id} {how}.", f"See `acc issue show {run.issue}`.")

@@ -1,0 +1,87 @@
+"""The projection of the log: tables of summary records."""
+
+from collections.abc import Iterator
+from typing import Any, Generic, TypeVar
+
+from acc.core.alerts import Alert
+from acc.core.assignments import Assignment
+from acc.core.base import Record
+from acc.core.checks import Check
+from acc.core.config import Config
+from acc.core.decisions import Decision
+from acc.core.issues import Issue
+from acc.core.project import Project
+from acc.core.runs import Run
+from acc.core.submissions import Submission
+from acc.errors import Refusal
+
+R = TypeVar("R", bound=Record)
+
+
+class Table(Generic[R]):
+    """Records by id, with the live ones indexed so that history costs nothing to step over."""
+
+    def __init__(self, record: type[R], prefix: str = "", listed_by: str = "acc status") -> None:
+        self.record = record
+        self._prefix = prefix
+        self._listed_by = listed_by
+        self._all: dict[str, R] = {}
+        self._live: dict[str, R] = {}
+
+    def __getitem__(self, id: str) -> R:
+        if record := self.get(id):
+            return record
+        noun = self.record.__name__.lower()
+        raise Refusal("not_found", f"There is no {noun} {id[:60]!r}.", f"See `{self._listed_by}`.")
+
+    def __iter__(self) -> Iterator[R]:
+        return iter(self._all.values())
+
+    def get(self, id: str) -> R | None:
+        return self._all.get(id) or self._all.get(id.strip().upper())
+
+    def live(self) -> list[R]:
+        """Oldest first, whatever order they came alive in."""
+        return sorted(self._live.values(), key=lambda record: (len(record.id), record.id))
+
+    def next_id(self) -> str:
+        return f"{self._prefix}{len(self._all) + 1}"
+
+    def put(self, record: R) -> None:
+        self._all[record.id] = record
+        if record.live:
+            self._live[record.id] = record
+        else:
+            self._live.pop(record.id, None)
+
+    def drop(self, id: str) -> None:
+        del self._all[id]
+        self._live.pop(id, None)
+
+
+class State:
+    def __init__(self) -> None:
+        self.seq = 0
+        self.projects = Table(Project)
+        self.issues = Table(Issue, listed_by="acc issue list")
+        self.assignments = Table(Assignment, "A")
+        self.runs = Table(Run, "R")
+        self.submissions = Table(Submission, "S")
+        self.checks = Table(Check, "C", "acc issue show KEY")
+        self.decisions = Table(Decision, "D", "acc inbox")
+        self.alerts = Table(Alert, "N", "acc inbox")
+        self.tables: dict[str, Table[Any]] = {
+            table.record.table: table for table in vars(self).values() if isinstance(table, Table)
+        }
+        self.projects.put(Project())
+
+    @property
+    def project(self) -> Project:
+        return self.projects["project"]
+
+    @property
+    def config(self) -> Config:
+        return self.project.config
+
+    def records(self) -> dict[str, list[Record]]:
+        return {name: list(table) for name, table in self.tables.items()}

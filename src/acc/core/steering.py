@@ -1,0 +1,56 @@
+"""The owner's hand on an issue: move it, or get it going again."""
+
+from acc.core import alerts, assignments, decisions, issues, reviews, rework, submissions
+from acc.core.base import Command, Context, Events
+from acc.core.decisions import Reason
+from acc.core.dispatch import withdraw
+from acc.core.lifecycle import IssueState
+from acc.core.submissions import StageReached
+from acc.errors import Refusal
+
+BY_HAND = ("backlog", "selected", "canceled")
+
+
+class MoveIssue(Command, frozen=True):
+    issue: str
+    state: IssueState
+    reason: Reason = ""
+
+    def decide(self, ctx: Context) -> Events:
+        key = ctx.state.issues[self.issue].id
+        if self.state not in BY_HAND:
+            cause = f"An issue becomes {self.state} through the work on it, never by hand."
+            raise Refusal("no_evidence", cause, f"You can move it to: {', '.join(BY_HAND)}.")
+        yield from withdraw(ctx, key, f"{key} was moved to {self.state}")
+        if self.state != "canceled" and ctx.state.issues[key].state in _PAST_THE_QUEUE:
+            # The way back through changes_requested would record a review that never happened.
+            yield from issues.block_on_owner(key, "Withdrawn by the owner")
+        yield from issues.move(ctx, key, self.state, self.reason)
+
+
+_PAST_THE_QUEUE = ("handoff_received", "in_review", "approved")
+
+
+class Retry(Command, frozen=True):
+    issue: str
+    message: Reason = ""
+
+    def decide(self, ctx: Context) -> Events:
+        issue = ctx.state.issues[self.issue]
+        assignment = assignments.current(ctx.state, issue.id)
+        submission = submissions.open_for(ctx.state, issue.id)
+        stage = submission.stage if submission else None
+        if submission and stage == "stuck" and not self.message:
+            yield from alerts.clear_for_issue(ctx, issue.id)
+            yield StageReached(submission.id, "merging")
+            yield from issues.move(ctx, issue.id, "approved")
+        elif submission and stage == "reviewing" and decisions.pending(ctx.state, submission.id):
+            yield from decisions.void(ctx, submission.id, "an agent was asked again")
+            yield from reviews.request(ctx, submission)
+        elif issue.state in ("blocked", "stalled", "failed") and assignment.status == "resting":
+            yield from submissions.close_open(ctx, issue.id, "void", "the work was resumed")
+            news = rework.from_owner("The owner asks you to carry on.", self.message)
+            yield from rework.resume(ctx, assignment, news)
+        else:
+            cause = f"{issue.id} is {issue.state}, so there is nothing to retry."
+            raise Refusal("not_stuck", cause, f"See `acc issue show {issue.id}`.")

@@ -1,0 +1,95 @@
+"""The composition root: builds the services of one project's engine and wires them together."""
+
+import asyncio
+import time
+
+from acc import plugins, settings
+from acc.core.base import OWNER
+from acc.core.project import Configure
+from acc.engine import Engine
+from acc.git.repository import Repository
+from acc.git.worktrees import Worktrees
+from acc.kernel import Clock
+from acc.layout import Checkout, DataFolder, project_id
+from acc.services.checker import Checker
+from acc.services.collector import Collector
+from acc.services.desk import Desk
+from acc.services.feed import Feed
+from acc.services.launcher import Launcher
+from acc.services.merger import Merger
+from acc.services.prompts import Prompts
+from acc.services.prover import Prover
+from acc.services.rules import Rules
+from acc.services.scheduler import Scheduler
+from acc.services.supervisor import Supervisor
+from acc.services.tracking import Tracking
+from acc.services.transcripts import Transcripts
+from acc.tokens import Tokens
+
+
+class SystemClock:
+    def now(self) -> float:
+        return time.time()
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+
+class Daemon:
+    def __init__(self, checkout: Checkout, data: DataFolder, url: str, clock: Clock) -> None:
+        self.checkout = checkout
+        self.data = data
+        self.url = url
+        self.worktrees_folder = folder = data.worktrees(checkout)
+        self.tools_ready = asyncio.Event()
+        self.stopping = asyncio.Event()
+        self.tokens = Tokens(data.install_token)
+        self.engine = log = Engine(data.database, clock)
+        self._repository = repository = Repository(*checkout)
+        worktrees = Worktrees(repository)
+        tracker = plugins.load("trackers", settings.load(checkout.root).tracker.kind)(data.path)
+        collector = Collector(log, worktrees, folder)
+
+        self.feed = Feed(log)
+        self.prompts = Prompts(log, folder)
+        self.transcripts = Transcripts(log, data.runs)
+        self.tracking = Tracking(log, log.outbox, tracker)
+        self.checker = Checker(log, data, repository, project_id(checkout))
+        self.desk = Desk(log, collector)
+        self._merger = Merger(log, worktrees, folder / "merge", self.checker, collector)
+        launcher = Launcher(
+            log, data, worktrees, folder, self.prompts, self.tokens, self._tools_url
+        )
+        supervisor = Supervisor(
+            log, data.runs, folder, launcher, collector, self.transcripts, self._tools_url
+        )
+        prover = Prover(log, repository, self.checker)
+        self._scheduler = Scheduler(
+            log, clock, [Rules(log, clock), supervisor, prover, self._merger, self.tracking]
+        )
+        log.listeners += [
+            lambda _: self._scheduler.poke(),
+            supervisor.notice,
+            self.transcripts.notice,
+            self.feed.notice,
+        ]
+
+    async def configure(self) -> None:
+        """Put `acc.toml` into effect, and create the integration branch if it is missing."""
+        config = settings.load(self.checkout.root)
+        baseline = await self._repository.branch_tip(config.project.integration_branch)
+        baseline = baseline or await self._repository.head()
+        assert baseline, "start-up has required a commit"
+        self.engine.learn_secrets(config)
+        self.engine.execute(Configure(config, baseline), OWNER)
+        await self._merger.look_at_branch()
+        await self.tracking.pull()
+        self._scheduler.retry_now()
+
+    async def work(self) -> None:
+        """Do what the state calls for, until cancelled. Runs outlive that; checks do not."""
+        await asyncio.gather(self._scheduler.run(), self.checker.recover())
+
+    async def _tools_url(self) -> str:
+        await self.tools_ready.wait()
+        return f"{self.url}/mcp"

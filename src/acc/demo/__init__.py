@@ -1,0 +1,1 @@
+"""The sample project and the scripted agents of `acc demo`."""

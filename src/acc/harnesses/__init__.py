@@ -1,0 +1,1 @@
+"""How a coding tool is driven: one Protocol, and a module for each tool."""

@@ -1,0 +1,281 @@
+"""Claude Code's stream-json protocol, in both directions."""
+
+import uuid
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from acc.core import transcript
+from acc.core.runs import Answer, Say
+from acc.core.transcript import Entry, Finished, Message, Output, PermissionAsked, Usage
+from acc.harnesses.protocol import Brief, Request, Send, Step
+from acc.redaction import CUT, MARK
+
+OPENING = "opening"
+OUTPUT_KEPT = 600
+ACTIONS: dict[str, tuple[transcript.Action, str]] = {
+    "Bash": ("command", "command"),
+    "Edit": ("edit", "file_path"),
+    "Write": ("edit", "file_path"),
+    "Read": ("read", "file_path"),
+    "Glob": ("read", "path"),
+    "Grep": ("read", "path"),
+    "SandboxNetworkAccess": ("network", "host"),
+}
+API_FAILURES = {
+    "authentication_failed": "not_logged_in",
+    "usage_limit_reached": "usage_limit",
+    "rate_limit": "rate_limited",
+    "model_not_found": "model_not_found",
+}
+
+
+class Conversation(Struct, frozen=True):
+    nonce: str = ""
+    on_subscription: bool = False
+    session: str = ""
+    unread: tuple[str, ...] = ()
+    """Our messages that the tool has not taken up yet."""
+    calls: dict[str, tuple[str, str]] = {}
+    """Each unanswered tool call's name and subject."""
+    api_failure: str = ""
+    finished: bool = False
+
+
+class Block(Struct, gc=False):
+    type: str = ""
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    input: dict[str, Any] | None = None
+    tool_use_id: str = ""
+    content: Any = None
+    is_error: bool | None = None
+
+
+class Body(Struct, gc=False):
+    content: list[Block] | str = ""
+
+
+class Line(Struct, gc=False):
+    """The fields that we read, of every type of line. Loose, since the format is not ours."""
+
+    type: str = ""
+    subtype: str = ""
+    message: Body | str | None = None
+    uuid: str = ""
+    session_id: str = ""
+    model: str = ""
+    apiKeySource: str = "none"
+    error: Any = None
+    api_error: Any = None
+    tool_use_result: Any = None
+    tool_result_meta: Any = None
+    request_id: str = ""
+    request: dict[str, Any] | None = None
+    result: str | None = None
+    errors: Any = None
+    is_error: bool = False
+    terminal_reason: Any = None
+    startup_failure_reason: Any = None
+    model_usage_since_last_result: dict[str, dict[str, Any]] | None = None
+
+
+_decode = msgspec.json.Decoder(Line).decode
+
+
+class ClaudeStream:
+    state_type = Conversation
+
+    def begin(self, brief: Brief) -> Step[Conversation]:
+        state = Conversation(nonce=brief.nonce, on_subscription=brief.provider is None)
+        return self.request(state, Say(OPENING, brief.prompt))
+
+    def request(self, state: Conversation, request: Request) -> Step[Conversation]:
+        if isinstance(request, Say):
+            id = _message_id(state, request.id)
+            # A message that starts with a slash would run as one of the tool's own commands.
+            text = f"Message: {request.text}" if request.text.lstrip()[:1] == "/" else request.text
+            line = {"type": "user", "uuid": id, "message": {"role": "user", "content": text}}
+            return Step(replace(state, unread=(*state.unread, id)), send=[_send(request.id, line)])
+        if isinstance(request, Answer):
+            # No `updatedInput`: ours is redacted, and the tool would run that instead.
+            deny = {"behavior": "deny", "message": request.reason}
+            response = {"behavior": "allow"} if request.allow else deny
+            return Step(state, send=[_respond(request.request, "success", response=response)])
+        reconnect = {"subtype": "mcp_reconnect", "serverName": "acc"}
+        line = {"type": "control_request", "request_id": request.id, "request": reconnect}
+        return Step(state, send=[] if state.finished else [_send(request.id, line)])
+
+    def read(self, state: Conversation, raw: bytes) -> Step[Conversation]:
+        try:
+            line = _decode(raw)
+        except (msgspec.DecodeError, RecursionError):
+            return Step(
+                state, [Output(raw.decode(errors="replace").rstrip())] if raw.strip() else ()
+            )
+        match line.type:
+            case "assistant":
+                return _assistant(state, line)
+            case "user":
+                return _user(state, line)
+            case "system" if line.subtype == "init":
+                return _init(state, line)
+            case "control_request":
+                return _control(state, line)
+            case "control_cancel_request":
+                return Step(state, [transcript.PermissionWithdrawn(line.request_id)])
+            case "result":
+                return _result(state, line)
+        return Step(state)
+
+
+def _init(state: Conversation, line: Line) -> Step[Conversation]:
+    if state.on_subscription and line.apiKeySource != "none" and not state.finished:
+        finished = Finished(f"It took a key from {line.apiKeySource}.", "billing_mismatch")
+        return Step(replace(state, finished=True), [finished], abort=True)
+    if line.session_id == state.session:
+        return Step(state)
+    opened = transcript.SessionOpened(line.session_id, line.model)
+    return Step(replace(state, session=line.session_id), [opened])
+
+
+def _assistant(state: Conversation, line: Line) -> Step[Conversation]:
+    entries: list[Entry] = []
+    if line.error:
+        failure = API_FAILURES.get(str(line.api_error)) or API_FAILURES.get(str(line.error))
+        state = replace(state, api_failure=failure or "provider_error")
+    for block in _blocks(line):
+        if block.type == "text":
+            entries.append(Message(block.text))
+        elif block.type == "tool_use":
+            call = (block.name, _subject(block.name, block.input))
+            state = replace(state, calls=state.calls | {block.id: call})
+            entries.append(transcript.ToolCalled(*call))
+    return Step(state, entries)
+
+
+def _user(state: Conversation, line: Line) -> Step[Conversation]:
+    entries: list[Entry] = []
+    if line.uuid in state.unread:
+        state = replace(state, unread=tuple(id for id in state.unread if id != line.uuid))
+    for block in _blocks(line):
+        if block.type == "text":
+            entries.append(Message(block.text, "user"))
+        elif call := state.calls.get(block.tool_use_id):
+            calls = {id: each for id, each in state.calls.items() if id != block.tool_use_id}
+            state = replace(state, calls=calls)
+            entries += _tool_result(*call, block, line)
+    return Step(state, entries)
+
+
+def _tool_result(tool: str, subject: str, block: Block, line: Line) -> list[Entry]:
+    notes = line.tool_result_meta if isinstance(line.tool_result_meta, list) else []
+    if any(isinstance(note, dict) and note.get("non_execution_kind") for note in notes):
+        return [transcript.ToolDenied(tool, subject)]
+    text = _text(block.content)
+    action, _ = ACTIONS.get(tool, ("other", ""))
+    if action == "command":
+        code = _exit_code(text, bool(block.is_error), line.tool_use_result)
+        return [transcript.CommandRan(subject, code, text[-OUTPUT_KEPT:])]
+    if block.is_error:
+        return [Output(f"{tool} failed: {text[:OUTPUT_KEPT]}")]
+    return [transcript.FileEdited(subject)] if action == "edit" else []
+
+
+def _exit_code(text: str, is_error: bool, details: object) -> int | None:
+    if is_error:
+        code = text[:20].partition("\n")[0].removeprefix("Exit code ")
+        return int(code) if text.startswith("Exit code ") and code.isdecimal() else None
+    # The tool reports these as no error, though the command did not exit 0.
+    unclear = ("returnCodeInterpretation", "backgroundTaskId", "interrupted")
+    return None if isinstance(details, dict) and any(map(details.get, unclear)) else 0
+
+
+def _control(state: Conversation, line: Line) -> Step[Conversation]:
+    request = line.request or {}
+    if request.get("subtype") != "can_use_tool":
+        return Step(state, send=[_respond(line.request_id, "error", error="Not supported.")])
+    tool, arguments = str(request.get("tool_name")), request.get("input")
+    subject = _subject(tool, arguments)
+    asked = PermissionAsked(
+        request=line.request_id,
+        action=ACTIONS.get(tool, ("other", ""))[0],
+        tool=tool,
+        subject=subject,
+        leaves_sandbox=isinstance(arguments, dict)
+        and bool(arguments.get("dangerouslyDisableSandbox")),
+        altered=MARK in subject or CUT in subject,
+    )
+    return Step(state, [asked])
+
+
+def _result(state: Conversation, line: Line) -> Step[Conversation]:
+    entries: list[Entry] = []
+    if models := line.model_usage_since_last_result:
+        entries.append(sum(map(_usage, models.values()), Usage()))
+    # A message that came during the last reply starts another turn. A tool that did not even echo
+    # the opening one will not tell us, so we do not wait for it.
+    more_to_come = state.unread and _message_id(state, OPENING) not in state.unread
+    if state.finished or (more_to_come and not line.is_error):
+        return Step(state, entries)
+    errors = line.errors if isinstance(line.errors, list) else []
+    message = line.result or "\n".join(map(str, errors))
+    entries.append(Finished(message, _failure(state, line)))
+    return Step(replace(state, finished=True), entries)
+
+
+def _failure(state: Conversation, line: Line) -> str | None:
+    if not line.is_error:
+        return None
+    if line.startup_failure_reason == "resume_target_not_found":
+        return "conversation_lost"
+    if line.terminal_reason == "api_error":
+        return state.api_failure or "provider_error"
+    return "agent_error"
+
+
+def _usage(model: dict[str, Any]) -> Usage:
+    def amount(name: str) -> float:
+        value = model.get(name)
+        return value if isinstance(value, int | float) else 0
+
+    return Usage(
+        input_tokens=int(amount("inputTokens") + amount("cacheCreationInputTokens")),
+        output_tokens=int(amount("outputTokens")),
+        cached_tokens=int(amount("cacheReadInputTokens")),
+        cost_usd=float(amount("costUSD")),
+    )
+
+
+def _blocks(line: Line) -> list[Block]:
+    content = line.message.content if isinstance(line.message, Body) else []
+    return [Block("text", content)] if isinstance(content, str) else content
+
+
+def _text(content: object) -> str:
+    if isinstance(content, list):
+        return "\n".join(str(part.get("text", "")) for part in content if isinstance(part, dict))
+    return content if isinstance(content, str) else ""
+
+
+def _subject(tool: str, arguments: object) -> str:
+    _, field = ACTIONS.get(tool, ("other", ""))
+    value = arguments.get(field) if isinstance(arguments, dict) else None
+    return value if isinstance(value, str) else msgspec.json.encode(arguments).decode()
+
+
+def _message_id(state: Conversation, id: str) -> str:
+    # The tool drops a message whose id it has seen, in an earlier run of the conversation too.
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{state.nonce}/{id}"))
+
+
+def _respond(request: str, subtype: str, **fields: object) -> Send:
+    response = {"subtype": subtype, "request_id": request, **fields}
+    return _send(f"answer-{request}", {"type": "control_response", "response": response})
+
+
+def _send(id: str, line: object) -> Send:
+    return Send(id, msgspec.json.encode(line).decode())

@@ -1,0 +1,108 @@
+"""A harness is a launch spec and a pure step. The runner holds the pipes, and knows no vendor.
+
+The step sees one line from the tool, or one request from us, and may answer with lines to send.
+That is enough for a two-way protocol such as JSON-RPC: keep the pending calls in the state.
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from msgspec import Struct
+
+from acc.core.config import AgentConfig
+from acc.core.runs import Answer, Say
+from acc.core.transcript import Entry
+from acc.errors import Refusal
+
+S = TypeVar("S", bound=Struct)
+
+
+class Provider(Struct, frozen=True):
+    """Where the model comes from, when it is not the owner's subscription."""
+
+    base_url: str
+    key: str | None
+
+
+class Fence(Struct, frozen=True):
+    """What the vendor's sandbox must enforce, beyond writing only in the worktree."""
+
+    hidden: list[Path]
+    read_only: list[Path]
+    writable: list[Path]
+    hosts: list[str]
+
+
+class Brief(Struct, frozen=True, kw_only=True):
+    """All that a harness is told of a run."""
+
+    nonce: str
+    """Unique to the run, and the same if the launch is repeated."""
+    agent: AgentConfig
+    provider: Provider | None
+    env: Mapping[str, str]
+    worktree: Path
+    folder: Path
+    instructions: str
+    prompt: str
+    session: str | None
+    """The conversation to resume."""
+    may_edit: bool
+    mcp_url: str
+    mcp_token: str
+    fence: Fence | None
+    """None if the owner chose `unsandboxed`."""
+
+
+class Launch(Struct, frozen=True, kw_only=True):
+    argv: list[str]
+    env: dict[str, str] = {}
+    files: dict[str, str] = {}
+    """Written into the run's folder, for the owner alone to read. Tokens go here."""
+    litter: Sequence[str] = ()
+    """Gitignore patterns for what the tool itself leaves in a worktree."""
+
+
+class Reattached(Struct, frozen=True):
+    """The daemon was away and is back, so the tool may have dropped our MCP server."""
+
+    id: str
+
+
+Request = Say | Answer | Reattached
+
+
+class Send(NamedTuple):
+    id: str
+    """The runner sends each id once, so a replay repeats nothing. Derive it from the input."""
+    line: str
+
+
+class Step(NamedTuple, Generic[S]):
+    state: S
+    entries: Sequence[Entry] = ()
+    send: Sequence[Send] = ()
+    abort: bool = False
+    """End the process now, rather than let it finish after a `Finished` entry."""
+
+
+class Harness(Protocol[S]):
+    state_type: type[S]
+    """Its default value must be able to read a run's lines from the start: consoles do that."""
+    login_env: Sequence[str]
+    """Variables that the tool needs to find the owner's login."""
+
+    def problems(self, agent: AgentConfig, env: Mapping[str, str]) -> list[Refusal]:
+        """What would keep a run from starting. Quick: it starts no process."""
+
+    async def probe_login(self, agent: AgentConfig, env: Mapping[str, str]) -> Refusal | None:
+        """Whether the subscription's login is there. Makes no model request."""
+
+    def launch(self, brief: Brief) -> Launch: ...
+
+    def begin(self, brief: Brief) -> Step[S]: ...
+
+    def read(self, state: S, line: bytes) -> Step[S]: ...
+
+    def request(self, state: S, request: Request) -> Step[S]: ...

@@ -1,0 +1,59 @@
+"""What services may depend on, and what a service is."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from typing import NamedTuple, Protocol, TypeVar
+
+from acc.core.base import ENGINE, Actor, Command, Event
+from acc.core.state import State
+from acc.core.transaction import Transaction
+from acc.redaction import Redactor
+
+E = TypeVar("E", bound=Event)
+
+
+class Clock(Protocol):
+    def now(self) -> float: ...
+
+    async def sleep(self, seconds: float) -> None: ...
+
+
+class Cursor(NamedTuple):
+    """How far a run's output has been read, and its harness's state at that point."""
+
+    run: str
+    offset: int
+    state: bytes
+
+
+class Log(Protocol):
+    """The event log and its projection."""
+
+    @property
+    def state(self) -> State: ...
+
+    @property
+    def redactor(self) -> Redactor: ...
+
+    def execute(
+        self, command: Command, actor: Actor = ENGINE, *, cursor: Cursor | None = None
+    ) -> Transaction: ...
+
+    def event(self, seq: int, kind: type[E]) -> E: ...
+
+    def events_of_run(self, run: str) -> list[Event]: ...
+
+    def cursor(self, run: str) -> Cursor | None: ...
+
+
+class Job(NamedTuple):
+    """An effect that the state calls for. Safe to repeat, and cancelled once it is not owed."""
+
+    kind: str
+    subject: str
+    issue: str | None
+    work: Callable[[], Awaitable[object]]
+
+
+class Service(Protocol):
+    def owed(self, state: State) -> Iterable[Job]:
+        """Called after every commit, and at start-up. That is all there is to recovery."""

@@ -1,0 +1,1 @@
+"""The HTTP door: a module for each area, and no business rules."""

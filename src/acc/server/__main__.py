@@ -1,0 +1,49 @@
+"""The daemon's process. `acc up` and `acc rebuild` start it."""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+
+import uvloop
+
+from acc import layout
+from acc.errors import Refusal
+from acc.server import process
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m acc.server")
+    parser.add_argument("root", type=Path)
+    parser.add_argument("--rebuild", action="store_true", help="replay the log, and exit")
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--report-to", type=int, help="a descriptor for one JSON reply")
+    options = parser.parse_args()
+
+    def report(reply: dict[str, object], text: str, to_stderr: bool = False) -> None:
+        if options.report_to is not None:
+            with os.fdopen(options.report_to, "w") as pipe:
+                json.dump(reply, pipe)
+        elif options.json and not to_stderr:
+            print(json.dumps(reply), flush=True)
+        else:
+            print(text, file=sys.stderr if to_stderr else sys.stdout, flush=True)
+
+    try:
+        checkout = layout.find_checkout(options.root)
+        layout.require_commits(checkout)
+        data = layout.find_data(checkout)
+        process.claim(checkout, data)
+        if options.rebuild:
+            report(uvloop.run(process.rebuild(data)), "")
+        else:
+            uvloop.run(process.serve(checkout, data, report))
+    except Refusal as refusal:
+        report({"error": refusal.as_json()}, f"acc: {refusal}", to_stderr=True)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,57 @@
+"""The routes, put together behind the guard."""
+
+import logging
+from importlib.metadata import version
+from typing import Any
+
+from litestar import Litestar, Request, Response, Router
+from litestar.exceptions import HTTPException
+from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import JsonRenderPlugin
+
+from acc.daemon import Daemon
+from acc.errors import Refusal
+from acc.server import commands, events, inbox, issues, project, runs, sockets
+from acc.server.guard import Application, Guard
+from acc.server.tool_door import ToolDoor
+
+__all__ = ["Application", "build"]
+
+logger = logging.getLogger(__name__)
+
+MAX_BODY = 2_000_000
+STATUSES = {"not_found": 404, "forbidden": 403}
+AREAS = (commands, events, inbox, issues, project, runs, sockets)
+
+
+def build(daemon: Daemon) -> tuple[Application, ToolDoor]:
+    def explain(request: Request[Any, Any, Any], error: Exception) -> Response[object]:
+        status, refusal = _refusal(error)
+        reply = {name: daemon.engine.redactor.text(t) for name, t in refusal.as_json().items()}
+        return Response({"error": reply}, status_code=status)
+
+    api = Litestar(
+        [Router("/api", route_handlers=[route for area in AREAS for route in area.routes(daemon)])],
+        exception_handlers={Exception: explain},
+        request_max_body_size=MAX_BODY,
+        logging_config=None,
+        openapi_config=OpenAPIConfig(
+            "One Connect",
+            version("one-connect"),
+            path="/api/schema",
+            render_plugins=[JsonRenderPlugin()],
+        ),
+    )
+    tools = ToolDoor(daemon)
+    return Guard(daemon, api, tools), tools
+
+
+def _refusal(error: Exception) -> tuple[int, Refusal]:
+    if isinstance(error, Refusal):
+        return STATUSES.get(error.code, 409), error
+    if isinstance(error, HTTPException) and error.status_code < 500:
+        faults = error.extra if isinstance(error.extra, list) else []
+        cause = "; ".join(f"{fault.get('key')}: {fault.get('message')}" for fault in faults)
+        return error.status_code, Refusal("bad_request", f"{cause or error.detail}.")
+    logger.error("A request failed", exc_info=error)
+    return 500, Refusal("internal", f"The engine failed: {error!r}.", "See its daemon.log.")

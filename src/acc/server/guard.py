@@ -1,0 +1,69 @@
+"""Host, Origin and token, for every request and socket, before any route is looked up."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+from acc.core.base import Actor
+from acc.daemon import Daemon
+from acc.errors import Refusal
+
+Application = Callable[[Any, Any, Any], Awaitable[None]]
+
+TOOLS_PATH = "/mcp"
+
+
+class Guard:
+    def __init__(self, daemon: Daemon, api: Application, tools: Application) -> None:
+        self._daemon = daemon
+        self._api = api
+        self._tools = tools
+        port = urlsplit(daemon.url).port
+        self._hosts = {f"127.0.0.1:{port}".encode(), f"localhost:{port}".encode()}
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        try:
+            application = self._admit(scope)
+        except Refusal as refusal:
+            await _refuse(scope, send, refusal)
+        else:
+            await application(scope, receive, send)
+
+    def _admit(self, scope: dict[str, Any]) -> Application:
+        def header(name: bytes) -> bytes | None:
+            values = [value for key, value in scope["headers"] if key == name]
+            return b",".join(values) if values else None
+
+        host = (header(b"host") or b"").lower()
+        if host not in self._hosts:
+            raise Refusal("foreign_host", "That Host is not this engine's.")
+        if header(b"origin") not in (None, b"http://" + host):
+            raise Refusal("foreign_origin", "Requests from other origins are refused.")
+        scheme, _, token = (header(b"authorization") or b"").partition(b" ")
+        token = token if scheme.lower() == b"bearer" else b""
+        if scope["path"] == TOOLS_PATH and scope["type"] == "http":
+            scope["acc.actor"] = self._agent(token)
+            return self._tools
+        if not self._daemon.tokens.is_owners(token):
+            remedy = "Send `Authorization: Bearer` with the data folder's secrets/install-token."
+            raise Refusal("bad_token", "This needs the owner's token.", remedy)
+        return self._api
+
+    def _agent(self, token: bytes) -> Actor:
+        for run in self._daemon.engine.state.runs.live():
+            if self._daemon.tokens.is_runs(token, run.id):
+                return Actor("agent", run.agent, "mcp", run.id)
+        raise Refusal("bad_token", "This needs the token of a live run.")
+
+
+async def _refuse(scope: dict[str, Any], send: Any, refusal: Refusal) -> None:
+    if scope["type"] == "websocket":
+        await send({"type": "websocket.close"})
+        return
+    status = 401 if refusal.code == "bad_token" else 403
+    headers = [(b"content-type", b"application/json")]
+    body = msgspec.json.encode({"error": refusal.as_json()})
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})

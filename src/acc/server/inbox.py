@@ -1,0 +1,59 @@
+"""What waits for the owner."""
+
+from typing import Any
+
+from litestar import get
+from msgspec import Struct
+
+from acc.core.alerts import Alert
+from acc.core.decisions import Decision
+from acc.daemon import Daemon
+from acc.services.evidence import Evidence, gather
+
+
+class Item(Struct, kw_only=True):
+    id: str
+    kind: str
+    issue: str | None
+    title: str
+    detail: str
+    remedy: str = ""
+    bound_to: str = ""
+    irreversible: bool = False
+    expires: float | None = None
+    evidence: Evidence | None = None
+
+
+def routes(daemon: Daemon) -> list[Any]:
+    state = daemon.engine.state
+
+    def asked(decision: Decision) -> Item:
+        submission = state.submissions.get(decision.subject)
+        return Item(
+            id=decision.id,
+            kind=decision.kind,
+            issue=decision.issue,
+            title=decision.title,
+            detail=decision.detail,
+            bound_to=decision.bound_to,
+            irreversible=decision.irreversible,
+            expires=decision.expires,
+            evidence=gather(daemon.engine, submission) if submission else None,
+        )
+
+    @get("/inbox")
+    async def inbox() -> list[Item]:
+        return [*map(asked, state.decisions.live()), *map(_raised, state.alerts.live())]
+
+    return [inbox]
+
+
+def _raised(alert: Alert) -> Item:
+    return Item(
+        id=alert.id,
+        kind="alert",
+        issue=alert.issue,
+        title=alert.title,
+        detail=alert.detail,
+        remedy=alert.remedy,
+    )

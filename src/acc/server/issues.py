@@ -1,0 +1,133 @@
+"""Issues, with all that is known of each."""
+
+from typing import Annotated, Any
+
+from litestar import get, patch, post
+from litestar.params import Parameter
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import asdict
+
+from acc.core import assignments, dispatch
+from acc.core.base import OWNER
+from acc.core.checks import Check
+from acc.core.handoff import Claim, Handoff
+from acc.core.issues import Body, Draft, Issue, Labels, Priority, Title
+from acc.core.lifecycle import IssueState
+from acc.core.runs import Run
+from acc.core.submissions import Flag, Review
+from acc.daemon import Daemon
+from acc.services import evidence
+
+
+class Edit(Struct, forbid_unknown_fields=True):
+    title: Title | UnsetType = UNSET
+    body: Body | UnsetType = UNSET
+    labels: Labels | UnsetType = UNSET
+    priority: Priority | UnsetType = UNSET
+
+
+class IssueSummary(Struct, kw_only=True):
+    key: str
+    title: str
+    state: IssueState
+    reason: str
+    labels: tuple[str, ...]
+    priority: Priority
+    blocked_by: tuple[str, ...]
+    follows: str | None
+    agent: str | None
+
+
+class IssueDetail(IssueSummary, kw_only=True):
+    body: str
+    criteria: tuple[str, ...]
+    follow_ups: list[str]
+    runs: list[Run]
+    checks: list[Check]
+    """Of every commit that was offered, oldest first. The rest is of the latest."""
+    branch: str | None = None
+    worktree: str | None = None
+    scope: tuple[str, ...] = ()
+    waits_for: str | None = None
+    sha: str | None = None
+    handoff: Handoff | None = None
+    handoff_source: str | None = None
+    claims: tuple[Claim, ...] = ()
+    flags: tuple[Flag, ...] = ()
+    review: Review | None = None
+    reviewer: str | None = None
+
+
+def routes(daemon: Daemon) -> list[Any]:
+    state = daemon.engine.state
+
+    def summary(issue: Issue) -> IssueSummary:
+        return IssueSummary(
+            key=issue.id,
+            title=issue.title,
+            state=issue.state,
+            reason=issue.reason,
+            labels=issue.labels,
+            priority=issue.priority,
+            blocked_by=issue.blocked_by,
+            follows=issue.follows,
+            agent=state.assignments[issue.assignment].agent if issue.assignment else None,
+        )
+
+    @get("/issues")
+    async def list_issues(
+        in_state: Annotated[IssueState | None, Parameter(query="state")] = None,
+        label: str | None = None,
+    ) -> list[IssueSummary]:
+        return [
+            summary(issue)
+            for issue in state.issues
+            if in_state in (None, issue.state)
+            and (label is None or label.lower() in map(str.lower, issue.labels))
+        ]
+
+    @post("/issues")
+    async def add_issue(data: Draft) -> IssueSummary:
+        return summary(await daemon.tracking.add(data, OWNER))
+
+    @patch("/issues/{key:str}")
+    async def edit_issue(key: str, data: Edit) -> IssueSummary:
+        changes = {name: value for name, value in asdict(data).items() if value is not UNSET}
+        return summary(await daemon.tracking.edit(key, changes, OWNER))
+
+    @get("/issues/{key:str}")
+    async def show_issue(key: str) -> IssueDetail:
+        issue = state.issues[key]
+        detail = IssueDetail(
+            **asdict(summary(issue)),
+            body=daemon.tracking.draft_of(issue).body,
+            criteria=issue.criteria,
+            follow_ups=[other.id for other in state.issues if other.follows == issue.id],
+            runs=[run for run in state.runs if run.issue == issue.id],
+            checks=[check for check in state.checks if check.issue == issue.id],
+        )
+        if assignment := assignments.latest(state, issue.id):
+            detail.branch = assignment.branch
+            detail.worktree = str(daemon.worktrees_folder / assignment.worktree)
+            detail.scope = assignment.terms.scope
+            if assignment.status == "queued":
+                detail.waits_for = dispatch.waits_for(state, assignment)
+        if issue.submission:
+            found = evidence.gather(daemon.engine, state.submissions[issue.submission])
+            for name in (
+                "sha",
+                "handoff",
+                "handoff_source",
+                "claims",
+                "flags",
+                "review",
+                "reviewer",
+            ):
+                setattr(detail, name, getattr(found, name))
+        return detail
+
+    @get("/issues/{key:str}/prompt")
+    async def show_prompt(key: str) -> dict[str, str]:
+        return {"prompt": daemon.prompts.prompt(assignments.current(state, key))}
+
+    return [list_issues, add_issue, edit_issue, show_issue, show_prompt]

@@ -1,0 +1,77 @@
+"""Serves the agents' tools through the MCP SDK. The guard has already named the caller."""
+
+from functools import cache
+from typing import Any
+
+import msgspec
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+from acc.core.base import Actor
+from acc.daemon import Daemon
+from acc.errors import Refusal
+from acc.server.tools import TOOLS, Tool, assignment_of
+
+MAX_BODY = 1_000_000
+
+
+def sessions(daemon: Daemon) -> StreamableHTTPSessionManager:
+    def offered(actor: Actor) -> dict[str, Tool]:
+        kind = assignment_of(daemon, actor).kind
+        return {name: tool for name, tool in TOOLS.items() if kind in tool.kinds}
+
+    async def list_tools(context: Any, _: object) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(name=name, description=tool.description, input_schema=_schema(name))
+                for name, tool in offered(_caller(context)).items()
+            ]
+        )
+
+    async def call_tool(context: Any, call: types.CallToolRequestParams) -> types.CallToolResult:
+        actor = _caller(context)
+        tools = offered(actor)
+        if call.name not in tools:
+            return _reply(f"You have no such tool. Yours are: {', '.join(tools)}.", error=True)
+        tool = tools[call.name]
+        try:
+            arguments = msgspec.convert(call.arguments or {}, tool.arguments, strict=False)
+            return _reply(tool.call(daemon, actor, arguments))
+        except (msgspec.ValidationError, Refusal) as error:
+            return _reply(f"Not recorded: {error}", error=True)
+
+    server: Server[Any] = Server("acc", on_list_tools=list_tools, on_call_tool=call_tool)
+    # Stateless, so that a restart of the daemon ends no session.
+    return StreamableHTTPSessionManager(
+        server, json_response=True, stateless=True, max_request_body_size=MAX_BODY
+    )
+
+
+def _caller(context: Any) -> Actor:
+    actor: Actor = context.request.scope["acc.actor"]
+    return actor
+
+
+def _reply(text: str, *, error: bool = False) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=error)
+
+
+@cache
+def _schema(name: str) -> dict[str, Any]:
+    """With no `$ref`, which not every model's API takes."""
+    (root,), parts = msgspec.json.schema_components([TOOLS[name].arguments], ref_template="{name}")
+
+    def inline(node: Any) -> Any:
+        if isinstance(node, list):
+            return [inline(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        return (
+            inline(parts[node["$ref"]])
+            if "$ref" in node
+            else {k: inline(v) for k, v in node.items()}
+        )
+
+    schema: dict[str, Any] = inline(root)
+    return schema

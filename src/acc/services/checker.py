@@ -1,0 +1,109 @@
+"""Runs the checks that a commit still lacks, and records each one."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Literal
+
+from acc import plugins
+from acc.core import checks
+from acc.core.checks import Check, CheckEnded, EndCheck, StartCheck
+from acc.core.config import CheckSpec
+from acc.errors import Refusal
+from acc.files import end_of
+from acc.git.export import Source
+from acc.git.repository import Repository
+from acc.kernel import Log
+from acc.layout import DataFolder
+from acc.runtimes.workshop import PrepareFailed, Workshop
+from acc.signals import Signal
+
+LOG_SHOWN = 6000
+
+
+class Checker:
+    def __init__(self, log: Log, data: DataFolder, repository: Repository, namespace: str) -> None:
+        self._log = log
+        self._data = data
+        self._repository = repository
+        self._workshop = Workshop(data.checks, namespace, log.redactor)
+        self._recovery: asyncio.Future[None] | None = None
+        self._running = 0
+        self._freed = Signal()
+
+    async def recover(self) -> None:
+        """Clear away what a killed daemon left running, once, before any check."""
+        if self._recovery is None:
+            runtime = self._log.state.config.checks.runtime
+            self._recovery = asyncio.ensure_future(self._workshop.recover(runtime))
+        await asyncio.wait([self._recovery])
+
+    async def run(
+        self, subject: str, sha: str, specs: Sequence[CheckSpec], *, new_inputs: bool = False
+    ) -> dict[str, str]:
+        """Returns the end of each failed check's log.
+
+        With `new_inputs`, a prepare step that fails is the commit's fault. Otherwise it is ours,
+        like a missing runtime, and is raised so that the work waits.
+        """
+        await self.recover()
+        source = Source(self._repository, sha)
+        runs = (self._check(subject, source, spec, new_inputs) for spec in specs)
+        results = await asyncio.gather(*runs, return_exceptions=True)
+        failed = {}
+        for result in results:
+            if isinstance(result, BaseException):
+                raise result
+            if result.status == "failed":
+                failed[result.id] = end_of(self.log_of(result), LOG_SHOWN)
+        return failed
+
+    def log_of(self, check: Check) -> Path:
+        submission = self._log.state.submissions.get(check.subject)
+        folder = self._data.runs / (submission.run if submission else check.subject)
+        return folder / "checks" / f"{check.id}-{check.name}.log"
+
+    async def _check(
+        self, subject: str, source: Source, spec: CheckSpec, new_inputs: bool
+    ) -> Check:
+        state = self._log.state
+        known = checks.find(state, subject, source.sha, spec)
+        if known and known.conclusive:
+            return known
+        if known and known.status == "error":
+            # Asked first, so that a long outage does not fill the log with attempts.
+            await plugins.load("runtimes", spec.runtime)().probe()
+        async with self._slot():
+            check = self._log.execute(StartCheck(subject, source.sha, spec)).changed(Check)
+            try:
+                ended = await self._perform(check, spec, source)
+            except Refusal as refusal:
+                theirs = new_inputs and isinstance(refusal, PrepareFailed)
+                ended = CheckEnded(check.id, "failed" if theirs else "error", refusal.cause)
+                if not theirs:
+                    self._log.execute(EndCheck(ended))
+                    raise
+            self._log.execute(EndCheck(ended))
+        return state.checks[check.id]
+
+    async def _perform(self, check: Check, spec: CheckSpec, source: Source) -> CheckEnded:
+        path = self.log_of(check)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        outcome = await self._workshop.run(check.id, spec, source, path)
+        status: Literal["passed", "failed"] = "passed" if outcome.passed else "failed"
+        return CheckEnded(
+            check.id, status, outcome.detail, outcome.seconds, outcome.environment, outcome.prepared
+        )
+
+    @asynccontextmanager
+    async def _slot(self) -> AsyncIterator[None]:
+        """A semaphore whose size follows the settings."""
+        while self._running >= self._log.state.config.checks.parallel:
+            await self._freed.next().wait()
+        self._running += 1
+        try:
+            yield
+        finally:
+            self._running -= 1
+            self._freed.ring()

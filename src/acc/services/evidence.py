@@ -1,0 +1,40 @@
+"""Gather a submission's texts from the log, for reviewers and for the owner."""
+
+from msgspec import Struct
+
+from acc.core.checks import Check
+from acc.core.handoff import Claim, Handoff
+from acc.core.proof import ChecksConcluded
+from acc.core.reviews import Reviewed
+from acc.core.submissions import Flag, Review, Submission, Submitted
+from acc.kernel import Log
+
+
+class Evidence(Struct):
+    sha: str
+    base: str
+    handoff: Handoff
+    handoff_source: str
+    claims: tuple[Claim, ...]
+    checks: list[Check]
+    flags: tuple[Flag, ...]
+    review: Review | None
+    reviewer: str
+
+
+def gather(log: Log, submission: Submission) -> Evidence:
+    submitted = log.event(submission.handoff_at, Submitted)
+    rechecked = submission.claims_at != submission.handoff_at
+    return Evidence(
+        sha=submission.sha,
+        base=submission.base,
+        handoff=submitted.handoff,
+        handoff_source=submitted.source,
+        claims=(
+            log.event(submission.claims_at, ChecksConcluded) if rechecked else submitted
+        ).claims,
+        checks=[log.state.checks[id] for id in submission.checks],
+        flags=submission.flags,
+        review=log.event(submission.review_at, Reviewed).review if submission.review_at else None,
+        reviewer=submission.reviewer,
+    )

@@ -1,0 +1,106 @@
+"""Starting a run: its worktree, its hooks, its files, and last its process. All safe to repeat."""
+
+import os
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import msgspec
+
+from acc import environment, preflight
+from acc.core import dispatch
+from acc.core.assignments import Assignment
+from acc.core.runs import Run
+from acc.errors import Refusal
+from acc.git import hooks
+from acc.git.worktrees import Worktrees
+from acc.harnesses.protocol import Brief
+from acc.kernel import Cursor, Log
+from acc.layout import DataFolder, write_private
+from acc.runner.handle import Runner, Spec
+from acc.services import fence
+from acc.services.prompts import Prompts
+from acc.tokens import Tokens
+
+
+class Launcher:
+    def __init__(
+        self,
+        log: Log,
+        data: DataFolder,
+        worktrees: Worktrees,
+        worktrees_folder: Path,
+        prompts: Prompts,
+        tokens: Tokens,
+        tools_url: Callable[[], Awaitable[str]],
+    ) -> None:
+        self._log = log
+        self._data = data
+        self._worktrees = worktrees
+        self._worktrees_folder = worktrees_folder
+        self._prompts = prompts
+        self._tokens = tokens
+        self._tools_url = tools_url
+
+    async def launch(self, run: Run, runner: Runner) -> None:
+        state = self._log.state
+        config, assignment = state.config, state.assignments[run.assignment]
+        agent = dispatch.find_agent(state, run.agent)
+        preflight.require_ready(config, agent, os.environ)
+        worktree = self._worktrees_folder / assignment.worktree
+        branch, head = await self._open_worktree(assignment, worktree)
+        assignment = msgspec.structs.replace(assignment, branch=branch)
+        git_dir = self._worktrees.git_dir(worktree)
+        brief = Brief(
+            nonce=f"{run.id}/{run.started}",
+            agent=agent,
+            provider=preflight.provider(config, agent, os.environ),
+            env=preflight.agent_env(agent, os.environ),
+            worktree=worktree,
+            folder=runner.folder,
+            instructions=self._prompts.instructions(assignment),
+            prompt=self._prompts.opening(assignment),
+            session=assignment.session,
+            may_edit=assignment.kind == "implement",
+            mcp_url=await self._tools_url(),
+            mcp_token=self._tokens.for_run(run.id),
+            fence=None
+            if agent.unsandboxed
+            else fence.around(worktree, git_dir, self._data, config.sandbox),
+        )
+        harness = preflight.harness(run.harness)
+        launch, opening = harness.launch(brief), harness.begin(brief)
+        git_env = await hooks.install(
+            self._worktrees,
+            self._data.hooks / assignment.id,
+            worktree,
+            scope=assignment.terms.scope,
+            protected=(*config.project.protected_branches, config.project.integration_branch),
+            ignore=launch.litter,
+        )
+        for name, text in launch.files.items():
+            write_private(runner.folder / name, text)
+        for send in opening.send:
+            runner.send(*send)
+        cursor = Cursor(run.id, 0, msgspec.json.encode(opening.state))
+        self._log.execute(dispatch.RecordWorktree(run.id, branch, head), cursor=cursor)
+        env = {**brief.env, **git_env, **launch.env, "ACC_ISSUE": run.issue, "ACC_RUN": run.id}
+        secrets = environment.secret_values(config, os.environ)
+        secret_env = [name for name, value in env.items() if value in secrets]
+        if not state.runs[run.id].stopping:
+            await runner.launch(Spec(launch.argv, str(worktree), secret_env), env)
+
+    async def _open_worktree(self, assignment: Assignment, path: Path) -> tuple[str | None, str]:
+        """Its branch, and the commit that it is at."""
+        state = self._log.state
+        if assignment.submission:
+            sha = state.submissions[assignment.submission].sha
+            await self._worktrees.detach(path, sha)
+            return None, sha
+        assert assignment.branch
+        if assignment.base is None:
+            start = state.project.tip
+            return await self._worktrees.create(path, assignment.branch, start), start
+        await self._worktrees.reopen(path, assignment.branch)
+        if head := await self._worktrees.repository.branch_tip(assignment.branch):
+            return assignment.branch, head
+        raise Refusal("no_branch", f"The branch {assignment.branch} is gone.", "Restore it.")

@@ -1,0 +1,127 @@
+"""Builds a merge commit, has it checked, and only then moves the integration branch."""
+
+import asyncio
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from acc.core import checks, merges, proof, strays
+from acc.core.project import Stray
+from acc.core.quoting import one_line
+from acc.core.state import State
+from acc.core.submissions import Submission
+from acc.errors import Refusal, Unavailable
+from acc.git import merge
+from acc.git.worktrees import Worktrees
+from acc.kernel import Job, Log
+from acc.services.checker import Checker
+from acc.services.collector import Collector
+
+
+class Merger:
+    def __init__(
+        self, log: Log, worktrees: Worktrees, scratch: Path, checker: Checker, collector: Collector
+    ) -> None:
+        self._log = log
+        self._worktrees = worktrees
+        self._repository = worktrees.repository
+        self._scratch = scratch
+        self._checker = checker
+        self._collector = collector
+        # A cancelled job may still be leaving the scratch worktree when the next one starts.
+        self._turn = asyncio.Lock()
+
+    def owed(self, state: State) -> Iterator[Job]:
+        stray = state.project.stray
+        if stray and stray.plan != "ask":
+            yield Job(stray.plan, stray.sha, None, partial(self._settle, stray))
+        elif submission := merges.next_in_queue(state):
+            yield Job("merge", submission.id, submission.issue, partial(self._merge, submission.id))
+
+    async def look_at_branch(self) -> bool:
+        """Whether the branch is where we left it. If not, the owner is asked what to do."""
+        state = self._log.state
+        sha = await self._repository.branch_tip(self._branch)
+        if sha is None:
+            sha = state.project.tip
+            await self._repository.move_branch(self._branch, sha, None)
+        # We may have moved it and died before we could say so.
+        for submission in state.submissions.live():
+            if submission.stage == "landing" and submission.merge == sha:
+                self._log.execute(merges.RecordLanding(submission.id))
+        self._log.execute(strays.ReportBranch(sha))
+        return state.project.stray is None
+
+    @property
+    def _branch(self) -> str:
+        return self._log.state.config.project.integration_branch
+
+    async def _merge(self, id: str) -> None:
+        """One step; the scheduler comes back for the next."""
+        async with self._turn:
+            if not await self.look_at_branch():
+                return
+            submission = self._log.state.submissions[id]
+            if submission.stage == "landing":
+                await self._land(submission)
+            elif submission.stage != "merging":
+                return
+            elif submission.onto == self._log.state.project.tip:
+                await self._prove(submission)
+            else:
+                await self._build(submission)
+
+    async def _build(self, submission: Submission) -> None:
+        state = self._log.state
+        onto, issue = state.project.tip, state.issues[submission.issue]
+        message = f"Merge {issue.id}: {one_line(issue.title)}\n\n{submission.done}"
+        try:
+            await self._collector.notice_new_commits(submission)
+            sha = await merge.build(
+                self._worktrees, self._scratch, onto=onto, head=submission.sha, message=message
+            )
+        except merge.Conflict as conflict:
+            self._log.execute(merges.ReportConflict(submission.id, conflict.paths))
+        except Refusal as refusal:
+            self._log.execute(merges.ReportMergeFailure(submission.id, refusal.cause))
+        else:
+            self._log.execute(merges.RecordMerge(submission.id, sha, onto))
+
+    async def _prove(self, submission: Submission) -> None:
+        changed = await self._repository.changed_paths(submission.onto, submission.merge)
+        specs = proof.required(self._log.state, submission, changed)
+        new_inputs = bool(proof.changed_inputs(specs, changed))
+        log_ends = await self._checker.run(
+            submission.id, submission.merge, specs, new_inputs=new_inputs
+        )
+        await self._repository.require_unused(self._branch)
+        await self._collector.notice_new_commits(submission)
+        self._log.execute(merges.ConcludeMerge(submission.id, changed, log_ends))
+
+    async def _land(self, submission: Submission) -> None:
+        try:
+            await self._repository.move_branch(self._branch, submission.merge, submission.onto)
+        except Unavailable:
+            raise
+        except Refusal as refusal:
+            if await self.look_at_branch():
+                self._log.execute(merges.ReportMergeFailure(submission.id, refusal.cause))
+        else:
+            self._log.execute(merges.RecordLanding(submission.id))
+
+    async def _settle(self, stray: Stray) -> None:
+        async with self._turn:
+            await self.look_at_branch()
+            state = self._log.state
+            if state.project.stray != stray:
+                return
+            tip = state.project.tip
+            if stray.plan == "restore":
+                await self._repository.keep(f"displaced/{stray.sha}", stray.sha)
+                await self._repository.move_branch(self._branch, tip, stray.sha)
+                self._log.execute(strays.ReportBranch(tip))
+            else:
+                changed = await self._repository.changed_paths(tip, stray.sha)
+                specs = checks.required(state, changed, {})
+                await self._checker.run(strays.SUBJECT, stray.sha, specs, new_inputs=True)
+                self._log.execute(strays.Adopt(stray.sha, changed))

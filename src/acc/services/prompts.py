@@ -1,0 +1,81 @@
+"""What an agent is told."""
+
+from pathlib import Path
+
+import jinja2
+
+from acc.core import checks, handoff
+from acc.core.assignments import Assignment
+from acc.core.issues import IssueImported
+from acc.core.quoting import fenced, one_line
+from acc.kernel import Log
+from acc.services import evidence
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("acc.services"),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    auto_reload=False,
+)
+_templates.filters["fenced"] = fenced
+
+
+class Prompts:
+    def __init__(self, log: Log, worktrees: Path) -> None:
+        self._log = log
+        self._worktrees = worktrees
+        for name in _templates.list_templates():  # compiled now, not on the way to the first run
+            _templates.get_template(name)
+
+    def instructions(self, assignment: Assignment) -> str:
+        """How to work with us. The owner's edits to a prompt leave this alone."""
+        return _templates.get_template(f"{assignment.kind}-instructions.md").render()
+
+    def opening(self, assignment: Assignment) -> str:
+        """A resumed conversation has heard the assignment already."""
+        if assignment.session:
+            return assignment.feedback or "Carry on with your assignment."
+        return self.current(assignment)
+
+    def current(self, assignment: Assignment) -> str:
+        parts = [self.prompt(assignment)]
+        if len(assignment.runs) > 1 or self._has_other_authors(assignment):
+            parts.append("Work on this has begun. Read `git log` and `git status` first.")
+        if assignment.feedback:
+            parts.append(f"## Since then\n\n{assignment.feedback}")
+        return "\n\n".join(parts)
+
+    def prompt(self, assignment: Assignment) -> str:
+        if assignment.terms.prompt is not None:
+            return assignment.terms.prompt
+        state = self._log.state
+        issue = state.issues[assignment.issue]
+        body = self._log.event(issue.imported_at, IssueImported).draft.body
+        return _templates.get_template(f"{assignment.kind}.md").render(
+            issue=issue,
+            goal=f"{issue.title}\n\n{body}",
+            criteria="\n".join(f"{n}. {text}" for n, text in enumerate(issue.criteria, 1)),
+            scope=assignment.terms.scope,
+            checks=checks.defined(state, assignment.terms.extra_checks),
+            worktree=self._worktrees / assignment.worktree,
+            branch=assignment.branch,
+            **self._under_review(assignment),
+        )
+
+    def _has_other_authors(self, assignment: Assignment) -> bool:
+        authors = set(self._log.state.issues[assignment.issue].authors)
+        return assignment.kind == "implement" and bool(authors - {assignment.agent})
+
+    def _under_review(self, assignment: Assignment) -> dict[str, object]:
+        if assignment.submission is None:
+            return {}
+        submission = self._log.state.submissions[assignment.submission]
+        found = evidence.gather(self._log, submission)
+        lines = [f"check {c.name} ({one_line(c.command)}): {c.status}" for c in found.checks]
+        lines += [f"claim `{one_line(c.command)}`: {c.status}; {c.reason}" for c in found.claims]
+        lines += [f"flag {flag.kind}: {flag.detail}" for flag in found.flags]
+        return {
+            "submission": submission,
+            "handoff": handoff.render(found.handoff),
+            "evidence": "\n".join(lines),
+        }

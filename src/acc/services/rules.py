@@ -1,0 +1,34 @@
+"""Rules that need no effect of their own, only a command at the right moment."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from acc.core import blocking, dispatch
+from acc.core.base import Command
+from acc.core.decisions import Expire
+from acc.core.state import State
+from acc.kernel import Clock, Job, Log
+
+# Timers stand still while a laptop sleeps, so a long wait looks at the clock now and then.
+LONGEST_SLEEP = 60
+
+
+class Rules:
+    def __init__(self, log: Log, clock: Clock) -> None:
+        self._log = log
+        self._clock = clock
+
+    def owed(self, state: State) -> Iterator[Job]:
+        if any(dispatch.waits_for(state, each) is None for each in dispatch.queued(state)):
+            yield Job("refill", "queues", None, partial(self._execute, dispatch.Dispatch()))
+        if any(blocking.is_due(state, issue) for issue in state.issues.live()):
+            yield Job("unblock", "issues", None, partial(self._execute, blocking.ReviewBlocks()))
+        for decision in state.decisions.live():
+            if decision.expires is not None:
+                expire = partial(self._execute, Expire(decision.id), at=decision.expires)
+                yield Job("expire", decision.id, decision.issue, expire)
+
+    async def _execute(self, command: Command, at: float = 0) -> None:
+        while (left := at - self._clock.now()) > 0:
+            await self._clock.sleep(min(left, LONGEST_SLEEP))
+        self._log.execute(command)

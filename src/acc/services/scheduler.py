@@ -1,0 +1,104 @@
+"""Keeps the running jobs equal to those that the state calls for."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+from acc.core.alerts import ClearAlert, RaiseAlert
+from acc.core.base import Command
+from acc.core.quoting import one_line
+from acc.errors import Refusal, Unavailable
+from acc.kernel import Clock, Job, Log, Service
+from acc.signals import Signal
+
+logger = logging.getLogger(__name__)
+
+LONGEST_WAIT = 15
+# A job that failed in its own right, such as a prepare step, may be costly to try.
+LONGEST_WAIT_AFTER_FAILURE = 900
+
+Key = tuple[str, str]
+
+
+class Scheduler:
+    def __init__(self, log: Log, clock: Clock, services: Sequence[Service]) -> None:
+        self._log = log
+        self._clock = clock
+        self._services = services
+        self._tasks: dict[Key, asyncio.Task[None]] = {}
+        self._changed = asyncio.Event()
+        self._hurry = Signal()
+
+    def poke(self) -> None:
+        self._changed.set()
+
+    def retry_now(self) -> None:
+        self._hurry.ring()
+
+    async def run(self) -> None:
+        try:
+            while True:
+                self._changed.clear()
+                self._reconcile()
+                await self._changed.wait()
+        finally:
+            tasks = list(self._tasks.values())
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _owed(self) -> dict[Key, Job]:
+        jobs = (job for service in self._services for job in service.owed(self._log.state))
+        return {(job.kind, job.subject): job for job in jobs}
+
+    def _reconcile(self) -> None:
+        owed = self._owed()
+        for key, task in list(self._tasks.items()):
+            if task.done():
+                del self._tasks[key]
+            elif key not in owed and not task.cancelling():
+                task.cancel()
+        for key in owed.keys() - self._tasks.keys():
+            self._tasks[key] = asyncio.create_task(self._persist(owed[key]))
+            self._tasks[key].add_done_callback(lambda _: self.poke())
+        subjects = {" ".join(key) for key in owed}
+        for alert in self._log.state.alerts.live():
+            if alert.topic == "job" and alert.subject not in subjects:
+                self._tell(ClearAlert("job", alert.subject))
+
+    async def _persist(self, job: Job) -> None:
+        """Try until it works, with an alert for as long as it does not."""
+        subject, delay = f"{job.kind} {job.subject}", 1
+        while True:
+            hurry = self._hurry.next()
+            try:
+                await job.work()
+            except Refusal as refusal:
+                problem = refusal
+            except Exception as error:
+                logger.exception("%s failed", subject)
+                cause = f"Our {job.kind} job failed: {one_line(repr(error))}."
+                problem = Unavailable("internal", cause, "It is tried again. See daemon.log.")
+            else:
+                self._tell(ClearAlert("job", subject))
+                return
+            self._tell(RaiseAlert("job", subject, job.issue, problem.cause, problem.remedy))
+            if isinstance(problem, Unavailable):
+                delay = min(delay * 2, LONGEST_WAIT)
+            else:
+                delay = min(max(delay * 2, 30), LONGEST_WAIT_AFTER_FAILURE)
+            await self._pause(delay, hurry)
+
+    async def _pause(self, seconds: float, hurry: asyncio.Event) -> None:
+        waits = [asyncio.ensure_future(each) for each in (self._clock.sleep(seconds), hurry.wait())]
+        try:
+            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for wait in waits:
+                wait.cancel()
+
+    def _tell(self, command: Command) -> None:
+        # With the disk full even an alert cannot be stored, and the job must still be retried.
+        with suppress(Exception):
+            self._log.execute(command)

@@ -1,0 +1,97 @@
+"""Keeps the tracker and the log in step: issues come in, and the outbox goes out."""
+
+import asyncio
+import uuid
+from collections.abc import Iterator
+from functools import partial
+from typing import Protocol
+
+import msgspec
+from msgspec.structs import replace
+
+from acc.core import submissions
+from acc.core.base import ENGINE, Actor
+from acc.core.issues import Draft, ImportIssue, Issue, IssueImported
+from acc.core.outbox import Comment, FollowUp, SetStatus, TrackerWrite
+from acc.core.state import State
+from acc.errors import Refusal
+from acc.kernel import Job, Log
+from acc.reading import criteria
+from acc.trackers.protocol import Tracker
+
+
+class Outbox(Protocol):
+    def issues(self) -> list[str]: ...
+
+    def first(self, issue: str) -> tuple[int, TrackerWrite] | None: ...
+
+    def remove(self, id: int) -> None: ...
+
+
+class Tracking:
+    def __init__(self, log: Log, outbox: Outbox, tracker: Tracker) -> None:
+        self._log = log
+        self._outbox = outbox
+        self._tracker = tracker
+        self._pulling = asyncio.Lock()
+
+    def owed(self, state: State) -> Iterator[Job]:
+        for key in self._outbox.issues():
+            yield Job("tracker", key, key, partial(self._deliver, key))
+
+    def draft_of(self, issue: Issue) -> Draft:
+        return self._log.event(issue.imported_at, IssueImported).draft
+
+    async def add(self, draft: Draft, actor: Actor) -> Issue:
+        key = await self._tracker.create(
+            self._log.state.config, self._tidy(draft), uuid.uuid4().hex
+        )
+        await self.pull(actor)
+        return self._log.state.issues[key]
+
+    async def edit(self, key: str, changes: dict[str, object], actor: Actor) -> Issue:
+        state = self._log.state
+        issue = state.issues[key]
+        draft = self._tidy(replace(self.draft_of(issue), **changes))
+        judged = issue.landed or submissions.open_for(state, key)
+        if judged and await _criteria(draft) != issue.criteria:
+            cause = f"{issue.id} is {issue.state}, and that edit would change its criteria."
+            raise Refusal("criteria_fixed", cause, "Send the work back first, or add a new issue.")
+        await self._tracker.update(issue.id, draft)
+        await self.pull(actor)
+        return state.issues[key]
+
+    async def pull(self, actor: Actor = ENGINE) -> None:
+        async with self._pulling:
+            cursor = self._log.state.project.tracker_cursor
+            for key, draft, after in await self._tracker.changes(cursor):
+                self._log.execute(ImportIssue(key, draft, await _criteria(draft), after), actor)
+
+    def _tidy(self, draft: Draft) -> Draft:
+        if not draft.title.strip():
+            raise Refusal("empty_title", "The issue has no title.", "Say in a line what to do.")
+        labels = (" ".join(label.split()) for label in draft.labels)
+        draft = replace(
+            draft,
+            title=" ".join(draft.title.split()),
+            labels=tuple(dict.fromkeys(filter(None, labels))),
+            blocked_by=tuple(dict.fromkeys(self._log.state.issues[k].id for k in draft.blocked_by)),
+        )
+        return msgspec.json.decode(self._log.redactor.json(msgspec.json.encode(draft)), type=Draft)
+
+    async def _deliver(self, key: str) -> None:
+        while row := self._outbox.first(key):
+            id, write = row
+            match write:
+                case SetStatus():
+                    await self._tracker.set_status(key, write.category)
+                case Comment():
+                    await self._tracker.comment(key, write.text, f"outbox-{id}")
+                case FollowUp():
+                    await self._tracker.create(self._log.state.config, write.draft, f"outbox-{id}")
+                    await self.pull()
+            self._outbox.remove(id)
+
+
+async def _criteria(draft: Draft) -> tuple[str, ...]:
+    return tuple(await asyncio.to_thread(criteria.parse, draft.body)) or (draft.title,)

@@ -1,0 +1,1 @@
+"""SQLite: the event log, snapshots, the outbox and tail cursors."""

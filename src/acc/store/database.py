@@ -1,0 +1,66 @@
+"""The database's format, and how it is opened."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from acc.errors import Refusal
+
+FORMAT = 1
+
+SCHEMA = """
+CREATE TABLE events (
+    seq INTEGER PRIMARY KEY,
+    time REAL NOT NULL,
+    actor TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    issue TEXT,
+    run TEXT,
+    data TEXT NOT NULL,
+    hash TEXT NOT NULL
+);
+CREATE INDEX events_by_issue ON events (issue) WHERE issue IS NOT NULL;
+CREATE INDEX events_by_run ON events (run) WHERE run IS NOT NULL;
+CREATE TRIGGER events_never_change BEFORE UPDATE ON events
+    BEGIN SELECT RAISE(ABORT, 'the event log is append-only'); END;
+CREATE TRIGGER events_never_go BEFORE DELETE ON events
+    BEGIN SELECT RAISE(ABORT, 'the event log is append-only'); END;
+-- INSERT OR REPLACE fires neither of those.
+CREATE TRIGGER events_come_in_order BEFORE INSERT ON events
+    WHEN NEW.seq IS NOT (SELECT coalesce(max(seq), 0) + 1 FROM events)
+    BEGIN SELECT RAISE(ABORT, 'the event log is append-only'); END;
+
+CREATE TABLE snapshots (seq INTEGER PRIMARY KEY, data BLOB NOT NULL, digest TEXT NOT NULL);
+CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, issue TEXT NOT NULL, data TEXT NOT NULL);
+CREATE TABLE cursors (run TEXT PRIMARY KEY, offset INTEGER NOT NULL, state BLOB NOT NULL);
+"""
+
+
+def open_database(path: Path, schema: str = SCHEMA, format: int = FORMAT) -> sqlite3.Connection:
+    """The one connection that writes, and so the only one that checkpoints."""
+    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    try:
+        (found,) = connection.execute("PRAGMA user_version").fetchone()
+    except sqlite3.DatabaseError as error:
+        raise Refusal("bad_data", f"{path} is damaged: {error}.", "Restore a backup.") from None
+    if found > format:
+        connection.close()
+        cause = f"{path} was written by a newer One Connect."
+        raise Refusal("newer_data", cause, "Upgrade One Connect.")
+    connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA synchronous=FULL")
+    if not found:
+        connection.executescript(f"BEGIN; {schema} PRAGMA user_version={format}; COMMIT;")
+    return connection
+
+
+def open_reader(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)
+
+
+@contextmanager
+def atomically(connection: sqlite3.Connection) -> Iterator[None]:
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        yield

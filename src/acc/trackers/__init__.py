@@ -1,0 +1,1 @@
+"""Where issues live: one Protocol, and a module for each tracker."""
