@@ -10,7 +10,7 @@ from acc.core.transcript import CommandRan, FileEdited
 from acc.reading import edits, paths, results
 from acc.reading.arguments import names
 from acc.reading.calls import Call, calls
-from acc.reading.shell import Unclear
+from acc.reading.shell import COMPUTED, Unclear
 
 _SETUP = names("cd pushd popd set export source . echo printf true : exit")
 _FILTERS = names("tail head tee cat")
@@ -94,9 +94,9 @@ def _history(facts: Sequence[CommandRan | FileEdited], worktree: str) -> tuple[l
 
 
 def _is_source(path: str, worktree: str) -> bool:
-    # The vendor may report the worktree by its real path, so only scratch files are ruled out.
-    elsewhere = paths.is_scratch(path) and not paths.within(path, worktree)
-    return not elsewhere and not _CACHE.search(path)
+    # By its name too, since a vendor may report the worktree with its symlinks resolved.
+    inside = f"/{posixpath.basename(worktree)}/" in f"{path}/"
+    return (inside or COMPUTED in path) and not _CACHE.search(path)
 
 
 def _is_work(call: Call) -> bool:

@@ -18,7 +18,7 @@ _HEADING = re.compile(
 _LABEL = re.compile(
     r"(?P<lead>[\W\d_]*+)(?P<name>done|evidence|commit|block(?=ed|er)|next)"
     r"(?:s|\(s\)|ed|ed on|ed by|ers?| steps?| sha| hash)?"
-    r"(?P<close>[*_`]*+) *+(?:[:\uff1a]|(?<= )[-\u2013—→](?= )|(?P<bare>$))(?P<value>.*)",
+    r"(?P<close>[*_`]*+) *+(?:[:\uff1a]|(?<= )[-\u2013—→](?= |$)|(?P<bare>$))(?P<value>.*)",
     re.I,
 )
 _FENCE = re.compile(r" *+(?:`{3,}+|~{3,}+)[\w ]*+")
@@ -128,8 +128,8 @@ def _label(line: str) -> tuple[str, str] | None:
     mark = lead[len(lead.rstrip("*_`")) :]
     if match["bare"] is not None and not (mark or "#" in lead):
         return None
-    if "`" in match["close"] and match["name"].islower():  # a command, such as `next`
-        return None
+    if "`" in mark and (match["name"].islower() or evidence.BULLET.match(lead.lstrip())):
+        return None  # a command, such as `next`
     if mark and not match["close"]:  # the emphasis closes after the colon, or after the value
         value = value.removeprefix(mark) if value.startswith(mark) else value.removesuffix(mark)
     return match["name"].lower(), value.strip()

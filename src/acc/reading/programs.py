@@ -44,9 +44,9 @@ RISKY_WORDS = _table({
 
 READERS = names("""
     : [ test true false echo printf pwd cd pushd popd set unset shopt export declare local readonly
-    typeset read for exit break continue wait jobs sleep type which whereis command hash umask ulimit
-    env printenv date whoami id uname hostname nproc uptime free ps pgrep lsof df du getconf locale
-    ls tree find fd stat file cat tac head tail less more nl wc od xxd hexdump strings bat
+    typeset read for exit break continue wait jobs sleep type which whereis command hash umask
+    ulimit env printenv date whoami id uname hostname nproc uptime free ps pgrep lsof df du getconf
+    locale ls tree find fd stat file cat tac head tail less more nl wc od xxd hexdump strings bat
     grep egrep fgrep rg ag diff cmp comm sort uniq cut tr paste join column fold rev seq yes expr bc
     sed awk gawk jq yq basename dirname realpath readlink base64 iconv zcat cloc tokei xargs
     md5sum md5 sha1sum sha256sum shasum cksum mktemp
@@ -59,9 +59,10 @@ FILE_TOOLS = names("""
 TOOLS = names("""
     pytest py.test unittest doctest mypy pyright basedpyright ty ruff black isort flake8 pylint
     bandit pyupgrade autopep8 yapf lint-imports pre-commit codespell venv virtualenv compileall
-    py_compile sphinx-build tsc eslint prettier biome oxlint stylelint markdownlint jest vitest mocha
-    ava playwright cypress esbuild webpack rollup tsup swc tailwindcss gofmt goimports golangci-lint
-    staticcheck rustc rustfmt gcc g++ cc c++ clang clang++ clang-format clang-tidy ar nm objdump ldd
+    py_compile sphinx-build tsc eslint prettier biome oxlint stylelint markdownlint jest vitest
+    mocha ava playwright cypress esbuild webpack rollup tsup swc tailwindcss
+    gofmt goimports golangci-lint staticcheck rustc rustfmt
+    gcc g++ cc c++ clang clang++ clang-format clang-tidy ar nm objdump ldd
     ctest valgrind pkg-config javac kotlinc rspec rubocop phpunit phpstan shellcheck shfmt yamllint
     hadolint actionlint bats protoc sqlite3 patch apply_patch
 """)
