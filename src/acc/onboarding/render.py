@@ -61,11 +61,14 @@ def _checks(runtime: str, toolchain: Sequence[str], recipes: Mapping[str, Recipe
             tables = [_section("checks.required", example)]
         case [only]:
             shared |= environment(only)
-            tables = [_section("checks.required", test=_script(only.command, wrap=False))]
+            tables = [
+                _section("checks.required", only.note, test=_script(only.command, wrap=False))
+            ]
         case _:
             tables = [
                 _section(
                     f"checks.required.{name}",
+                    recipe.note,
                     command=_script(recipe.command, wrap=False),
                     **environment(recipe),
                 )

@@ -18,7 +18,9 @@ INSTALL_HOOKS = (
 _PLACEHOLDER = re.compile(r"\s*(echo\b[^&;|]*(&&|;)?\s*)?(exit \d|true)?\s*")
 _CALL = re.compile(r"\b(?:npm|pnpm|yarn)(?: run(?:-script)?)?(?: -[\w-]+)* ([\w:.-]+)")
 # A check has neither a network nor a git folder.
-_CANNOT_RUN = re.compile(r"\b(npm\S*|pnpm|yarn) audit\b|\baud\b(?!-)|\btstyche\b|\bgit [a-z]")
+_CANNOT_RUN = re.compile(
+    r"\b(npm\S*|pnpm|yarn) audit\b|\baud\b(?!-)|tstyche .*--target|\bgit [a-z]"
+)
 _NOT_A_BUILD = re.compile(r"husky|lefthook|git-hooks|pre-commit|only-allow|in-publish|\bgit ")
 
 

@@ -64,7 +64,7 @@ def recipe(project: Project, in_image: bool) -> Recipe | None:
     command = [f'PYTHONPATH="$PWD/src" {runner}' if in_src else runner]
     if packages := _to_install(project):
         steps += _offline_builds(project, packages)
-        # Only in a check. In an agent's worktree it would repoint the owner's own environment.
+        # In an agent's worktree, installing would repoint the owner's own environment.
         command.insert(0, f"[ ~ != {HOME} ] || {_editable_install(project, packages)}")
     mine = _interpreter(project)
     if steps:
@@ -78,6 +78,7 @@ def recipe(project: Project, in_image: bool) -> Recipe | None:
         toolchain=mine.prefix if mine else None,
         prepare=steps,
         inputs=install.inputs,
+        note="The project itself is installed only inside a check." if packages else "",
         caveats=caveats,
     )
 
