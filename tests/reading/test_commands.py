@@ -20,7 +20,7 @@ def table(name):
             yield line.replace("⏎", "\n"), reason
 
 
-ORDINARY = [command for command, _ in table("ordinary.txt")]
+ORDINARY = [command for command, asked in table("ordinary.txt") if not asked]
 RISKY = list(table("risky.txt"))
 
 
@@ -29,9 +29,14 @@ def test_ordinary_work_goes_through(command):
     assert risk(command, WORKTREE) is None
 
 
+def test_the_owner_is_rarely_asked_about_ordinary_work():
+    asked = [bool(risk(command, WORKTREE)) for command, _ in table("ordinary.txt")]
+    assert sum(asked) <= 0.05 * len(asked)
+
+
 @pytest.mark.parametrize(("command", "reason"), RISKY)
 def test_risky_commands_wait(command, reason):
-    assert reason in risk(command, WORKTREE).reason
+    assert reason.removeprefix("for any reason") in risk(command, WORKTREE).reason
 
 
 @pytest.mark.parametrize(

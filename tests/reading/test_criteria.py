@@ -63,6 +63,7 @@ def test_checklists_as_people_type_them(before, title, bullet, texts, after, new
         ("### Acceptance criteria\n\n_No response_\n\n### Terms\n\n- [x] I agree", []),
         ("```\n## Acceptance criteria\n- a\n```", []),
         ("The acceptance criteria are unclear.\n- a", []),
+        ("Acceptance criteria:\n2) a\n3) b", ["a", "b"]),
         ("- [ ] a", []),
         ("", []),
     ],

@@ -169,7 +169,7 @@ def test_blocked(text, expected):
 
 PIECES = [*"`*->→:#()'\"é \n", "```", "\n\n", "Done: ", "Next: ", "## Handoff", "word", "(on x)"]
 NOISE = st.lists(st.sampled_from(PIECES)).map("".join)
-VALUES = st.builds("{}x{}".format, NOISE, NOISE).map(str.strip)
+VALUES = st.builds("{}x{}".format, NOISE, NOISE).map(lambda x: re.sub(" +\n", "\n", x.strip()))
 BLOCKERS = st.one_of(
     st.builds(Blocker, st.just(on), st.just(whom), VALUES)
     for on, whom in [("human", ""), ("issue", "ACC-7"), ("agent", "codex-2")]

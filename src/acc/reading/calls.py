@@ -79,7 +79,8 @@ class Call:
 
 def calls(text: str, worktree: str) -> list[Call]:
     """In the order written. Raises `Unclear`."""
-    found = list(islice(_script(shell.parse(text), Call(worktree), _Shell(), 0), MAX_CALLS + 1))
+    state = _Shell(variables={"(git rev-parse --show-toplevel)": worktree})
+    found = list(islice(_script(shell.parse(text), Call(worktree), state, 0), MAX_CALLS + 1))
     if len(found) > MAX_CALLS:
         raise Unclear("is too long to read")
     return found
@@ -204,7 +205,7 @@ def _unwrap(call: Call, state: _Shell, depth: int) -> Iterator[Call]:
         yield from _unwrap(inner, state, depth + 1)
     elif call.program in SHELLS and (script := _inline_script(call)) is not None:
         yield replace(call, words=())  # its redirects
-        child = _Shell()
+        child = _Shell(variables=dict(call.variables))
         child.set_options(call.args[: len(call.args) - len(_shell_operands(call))])
         yield from _script(shell.parse(script, depth + 1), call, child, depth + 1)
     else:
@@ -220,6 +221,8 @@ def _assignments(words: Sequence[str]) -> list[tuple[str, str]]:
 def _wrapped(call: Call) -> Call | None:
     program, args = call.program, call.args
     if program == "python":
+        if args and re.match(r"-m\w", args[0]):
+            args = ["-m", args[0][2:], *args[1:]]
         options = args[: len(args) - len(after_options(args, ("-W", "-X")))]
         if "-m" not in options or "-c" in options:
             return None
@@ -257,7 +260,8 @@ def _with_input(words: Sequence[str], options: Sequence[str], found: str) -> lis
 
 
 def _shell_operands(call: Call) -> Sequence[str]:
-    return after_options(call.args, [arg for arg in call.args if re.fullmatch(r"-\w*o", arg)])
+    args = [re.sub(r"^\+", "-", arg) for arg in call.args]
+    return after_options(args, {arg for arg in args if re.fullmatch(r"-\w*o", arg)})
 
 
 def _inline_script(call: Call) -> str | None:

@@ -6,7 +6,7 @@ what a script or a line of Python will do.
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from acc.reading import edits, git, paths, programs, risks
 from acc.reading.arguments import after_options, has, names, operands, values
@@ -35,12 +35,14 @@ def risk(command: str, worktree: str) -> Risk | None:
     """The gravest risk in the command, or None for ordinary work."""
     worktree = posixpath.normpath(worktree)
     try:
-        found = [
-            each for call in calls(command, worktree) for each in _risks(call, worktree) if each
-        ]
+        found = calls(command, worktree)
     except Unclear as why:
         return Risk(str(why), False)
-    return max(found, key=lambda each: each.irreversible, default=None)
+    return _gravest(each for call in found for each in _risks(call, worktree))
+
+
+def _gravest(found: Iterable[Risk | None]) -> Risk | None:
+    return max(filter(None, found), key=lambda each: each.irreversible, default=None)
 
 
 def _risks(call: Call, worktree: str) -> Iterator[Risk | None]:
@@ -99,9 +101,11 @@ def _program(call: Call, worktree: str) -> Risk | None:
     if program in programs.PACKAGE_MANAGERS:
         return _package_manager(program, args)
     if program in programs.TASK_RUNNERS:
-        return _tasks(program, operands(args, ("-C", "-f", "-k", "--filter", "--tests")))
+        return _tasks(program, operands(args, ("-C", "-k", "--filter", "--tests")))
     if _runs_commands(program, args):
         return risks.COMPUTED_COMMAND
+    if program == "pre-commit" and "install" in args:
+        return risks.GIT_CONFIG
     if program == "kill":  # a job, or a pid that this same command noted
         ours = all(re.fullmatch(rf"%.*|{COMPUTED}\$[\w!]+{COMPUTED}", x) for x in operands(args))
         return None if ours and operands(args) else risks.SIGNAL
@@ -143,7 +147,9 @@ def _script(call: Call, words: Sequence[str], worktree: str) -> Risk | None:
         return risks.COMPUTED_COMMAND
     if not paths.is_ours(path, worktree):
         return risks.unknown(words[0])
-    return programs.RISKY.get(name) or _named([name, *_subcommands(words[1:])])
+    package = path.partition("/node_modules/")[2].partition("/")[0]
+    known = programs.RISKY.get(name) or programs.RISKY.get(package)
+    return known or _named([name, *_subcommands(words[1:])])
 
 
 def _subcommands(args: Sequence[str]) -> list[str]:
@@ -153,7 +159,7 @@ def _subcommands(args: Sequence[str]) -> list[str]:
 
 def _package_manager(program: str, args: Sequence[str]) -> Risk | None:
     given = [x for x in operands(args, programs.MANAGER_OPTIONS) if not x.startswith("+")]
-    if program == "uv" and given[:1] == ["pip"]:
+    if (program, *given[:1]) == ("uv", "pip"):
         given = given[1:]
     if not given:
         return None
@@ -165,7 +171,10 @@ def _package_manager(program: str, args: Sequence[str]) -> Risk | None:
         return risks.OUTSIDE
     if name == "version" and rest:
         return risks.REFS  # it tags
-    if name in programs.ORDINARY_SUBCOMMANDS:
+    if (
+        name in programs.ORDINARY_SUBCOMMANDS
+        or " ".join([program, *given[:2]]) in programs.ORDINARY
+    ):
         return None
     if program == "uv" and name == "run":  # options before `run` hid it from `calls`
         return risks.COMPUTED_COMMAND
@@ -177,15 +186,14 @@ def _package_manager(program: str, args: Sequence[str]) -> Risk | None:
     return _named(given) or risks.unknown(f"{program} {name}")
 
 
+def _task(program: str, task: str) -> Risk | None:
+    if "=" in task:  # a variable
+        return None
+    return programs.RISKY_TASKS.get((program, task)) or programs.RISKY.get(task) or _named([task])
+
+
 def _tasks(program: str, tasks: Sequence[str]) -> Risk | None:
-    for task in tasks:
-        if "=" in task:
-            continue
-        if program == "alembic" and task in ("upgrade", "downgrade", "stamp"):
-            return risks.MIGRATE
-        if found := programs.RISKY.get(task) or _named([task]):
-            return found
-    return None
+    return _gravest(_task(program, task) for task in tasks)
 
 
 def _named(words: Sequence[str]) -> Risk | None:
@@ -197,7 +205,6 @@ def _named(words: Sequence[str]) -> Risk | None:
         checks = _CHECKS.intersection(parts[:1]) or re.search(r"[._](?:tests?|spec)\.\w+$", word)
         if checks and "and" not in parts:
             return None
-        for part in (word, *parts):
-            if found := programs.RISKY_WORDS.get(part):
-                return found
+        if found := _gravest(map(programs.RISKY_WORDS.get, parts)):
+            return found
     return None

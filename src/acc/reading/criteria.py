@@ -19,7 +19,9 @@ _TITLES = [
         r"ACs?|(?:success |completion )?criteria|definition of done|DoD|done when",
     )
 ]
-_MARKER = re.compile(r"(?:[•◦‣·\u2013—]\s*+|[-*+](?=\[)|-(?=\w))?(?:\[[ xX]?\](?!\()|[☐☑☒✅])?\s*+")
+_MARKER = re.compile(
+    r"(?:[•◦‣·\u2013—]\s*+|\d{1,3}[.)] ++|[-*+](?=\[)|-(?=\w))?(?:\[[ xX]?\](?!\()|[☐☑☒✅])?\s*+"
+)
 _LABEL = re.compile(r"(\*\*|__)[^*_]++\1:?|[^:]{1,40}:[*_]*")
 _ASIDE = re.compile(
     r"[\W_]*+(?:notes?|out of scope|non-goals|not in scope|references|links)[\W_]*+", re.I

@@ -6,7 +6,7 @@ from acc.reading import git
 from acc.reading.arguments import has, names, operands, values
 from acc.reading.calls import Call, find_roots
 
-_EVERY_OPERAND = names("rm rmdir unlink mv touch mkdir tee truncate chmod gzip gunzip")
+_EVERY_OPERAND = names("rm rimraf rmdir unlink mv touch mkdir tee truncate chmod gzip gunzip")
 _LAST_OPERAND = names("cp ln install")
 _FORMATTERS = names("black isort rustfmt pyupgrade pre-commit")
 _FORMATTING_TASK = re.compile(r"(?:[\w-]+[:-])?(?:format|fmt|fix)(?::write)?|generate|tidy")
@@ -17,6 +17,7 @@ _REWRITES_WITH = {
     **dict.fromkeys(("jest", "vitest"), "-u --updateSnapshot --update"),
     "rubocop": "-a -A --autocorrect",
 }
+_WRITING_SCRIPT = re.compile(r'(?:(?:^|[/;])w |\bprintf?\b[^;}>]{0,200}>>? ?")(/[^\s";]+)')
 _INLINE = names("python node ruby")
 _WRITING_CODE = re.compile(
     r"""write_text|write_bytes|writeFile|File\.write|open\([^\n]{0,200}['"][wa]b?['"]"""
@@ -38,8 +39,13 @@ def _targets(call: Call) -> list[str]:
         scripts = [x for x in args if re.fullmatch(r"-[a-zA-Z0]*e|-f|--expression", x)]
         files = [each for each in operands(args, scripts) if each]  # macOS has `-i ''`
         return files if scripts else files[1:]
+    if program in ("sed", "awk", "gawk"):
+        return [path for arg in args for path in _WRITING_SCRIPT.findall(arg)]
     if program == "find":
-        return [f"{root}/*" for root in find_roots(call)] if "-delete" in args else []
+        deleted = [f"{root}/*" for root in find_roots(call)] if "-delete" in args else []
+        return deleted + values(args, "-fprint -fprintf -fls")
+    if program == "uniq" or (program == "yq" and has(args, "-i --inplace")):
+        return operands(args, ("-f", "-s", "-w"))[1:]
     if program == "dd":
         return values(args, "of")
     if program == "sort":

@@ -112,7 +112,7 @@ def _subcommand(name: str, args: Sequence[str]) -> Risk | None:
 
 
 def _is_no_branch(word: str) -> bool:
-    return bool(re.search(r"^\.|/$|\.[a-z]+$|[*~^]|^HEAD$|^[0-9a-f]{7,}$", word))
+    return bool(re.search(r"^\.|/$|\.(?!x$)[a-z]+$|[*~^]|^HEAD$|^[0-9a-f]{7,}$", word))
 
 
 def _split(args: Sequence[str]) -> tuple[Sequence[str], str, Sequence[str]]:

@@ -128,7 +128,7 @@ def _label(line: str) -> tuple[str, str] | None:
     mark = lead[len(lead.rstrip("*_`")) :]
     if match["bare"] is not None and not (mark or "#" in lead):
         return None
-    if "`" in mark and (match["name"].islower() or evidence.BULLET.match(lead.lstrip())):
+    if "`" in lead and (match["name"].islower() or evidence.BULLET.match(lead.lstrip())):
         return None  # a command, such as `next`
     if mark and not match["close"]:  # the emphasis closes after the colon, or after the value
         value = value.removeprefix(mark) if value.startswith(mark) else value.removesuffix(mark)

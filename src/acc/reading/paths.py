@@ -10,6 +10,7 @@ _TEMP = ("/tmp", "/var/tmp", "/private/tmp", "/var/folders", "/private/var/folde
 _STREAM = re.compile(r"/dev/(?:null|stdout|stderr|tty|fd/\d+)")
 _PART = re.compile(f"{COMPUTED}([^{COMPUTED}]*){COMPUTED}")
 _MKTEMP = re.compile(r"\$\(mktemp(?: -[dqtu]+)*(?: (?:/tmp/)?[\w.-]+)?\)")
+_GIT_FILES = re.compile(r"\$\(git (?:ls-files|diff --name-only)[^;&|$`]*\)")
 
 
 def resolve(path: str, folder: str, variables: Mapping[str, str]) -> str:
@@ -20,6 +21,8 @@ def resolve(path: str, folder: str, variables: Mapping[str, str]) -> str:
         text = part[1].strip()
         if _MKTEMP.fullmatch(text):
             return "/tmp/made"
+        if _GIT_FILES.fullmatch(text):
+            return "*"
         if text.startswith((">(", "<(")):
             return "/dev/fd/63"
         return variables.get(text[1:], known.get(text, part[0]))

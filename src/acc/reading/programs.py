@@ -13,7 +13,8 @@ RISKY = _table({
     risks.NETWORK: "curl wget ssh scp sftp rsync nc ncat netcat socat telnet ftp http https ping"
     " dig nslookup nmap ngrok cloudflared ftplib",
     risks.DEPLOY: "kubectl helm terraform tofu pulumi ansible ansible-playbook aws gcloud gsutil az"
-    " vercel netlify fly flyctl heroku wrangler firebase serverless sls cdk sam railway kamal",
+    " vercel netlify fly flyctl heroku wrangler firebase serverless sls cdk sam railway kamal"
+    " supabase",
     risks.MIGRATE: "flyway liquibase dbmate goose dropdb",
     risks.DATABASE: "psql mysql mongosh mongo redis-cli pg_restore",
     risks.PUBLISH: "twine semantic-release goreleaser release-it gh-pages",
@@ -34,13 +35,19 @@ RISKY = _table({
 RISKY_WORDS = _table({
     risks.PUSH: "push",
     risks.DEPLOY: "deploy redeploy predeploy postdeploy rollout provision destroy ship promote",
-    risks.MIGRATE: "migrate migration rollback db:drop db:reset db:seed flush",
+    risks.MIGRATE: "migrate migration rollback flush",
+    risks.DATABASE: "db dbshell",
     risks.PUBLISH: "publish unpublish release upload yank deprecate",
     risks.MESSAGE: "notify send announce tweet",
     risks.CONTAINERS: "docker",
     risks.CREDENTIALS: "login logout adduser",
 })  # fmt: skip
 """In the name of a script, task or subcommand."""
+
+RISKY_TASKS = {
+    **{("alembic", task): risks.MIGRATE for task in ("upgrade", "downgrade", "stamp")},
+    **{(runner, "install"): risks.OUTSIDE for runner in ("make", "ninja")},
+}
 
 READERS = names("""
     : [ test true false echo printf pwd cd pushd popd set unset shopt export declare local readonly
@@ -64,7 +71,7 @@ TOOLS = names("""
     gofmt goimports golangci-lint staticcheck rustc rustfmt
     gcc g++ cc c++ clang clang++ clang-format clang-tidy ar nm objdump ldd
     ctest valgrind pkg-config javac kotlinc rspec rubocop phpunit phpstan shellcheck shfmt yamllint
-    hadolint actionlint bats protoc sqlite3 patch apply_patch
+    hadolint actionlint bats protoc sqlite3 patch apply_patch rimraf
 """)
 INTERPRETERS = names("python pypy node tsx ts-node ruby perl php lua java Rscript")
 TASK_RUNNERS = names("""
@@ -81,8 +88,9 @@ ORDINARY_SUBCOMMANDS = names("""
     install i ci add remove rm uninstall update upgrade sync lock restore require get fetch download
     dedupe prune rebuild vendor mod deps.get venv init new list ls show view info why explain tree
     freeze outdated audit metadata export pack package compile build check test t nextest bench vet
-    clippy lint fmt format fix doc generate clean help version env
+    clippy lint fmt format fix doc generate clean help version env insta
 """)
+ORDINARY = {"go tool cover", "go tool pprof", "uv python list", "uv python find", "npm config get"}
 RUN_ANY_SCRIPT = names("pnpm yarn bun")
 REGISTRY_SUBCOMMANDS = names("config link global owner access token dist-tag tag npm setup")
 MANAGER_OPTIONS = names("""

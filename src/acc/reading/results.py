@@ -35,7 +35,8 @@ _SUCCESS = names(
 )
 _FILLER = names("""
     all the test tests check checks suite suites spec specs case cases file files source build is
-    are now in of and with found ran total s ms sec seconds skipped successfully completed everything
+    are now in of and with found ran total s ms sec seconds skipped successfully completed
+    everything
 """)
 _NUMBER = r"(?<![\w.,~/+-])(\d{1,3}(?:,\d{3}){1,2}|\d{1,9})"
 _COUNT = re.compile(

@@ -15,7 +15,7 @@ from tree_sitter import Language, Node, Parser
 
 MAX_LENGTH = 200_000
 MAX_CODE = 16_000  # without heredoc bodies
-MAX_PIPES = 300  # the grammar's error recovery is quadratic in these
+MAX_OPERATORS = 2000  # the grammar's error recovery is quadratic in these
 MAX_DEPTH = 12
 
 COMPUTED = "\0"
@@ -25,7 +25,7 @@ _BASH = Language(tree_sitter_bash.language())
 _LIFTED = "\ue000"
 _HEREDOC = re.compile(
     r"""(?<!<)<<(?P<tabs>-?) *+(?P<quote>['"]?)(?P<escape>\\?)(?P<end>[\w.-]++)(?P=quote)"""
-    r"""(?P<rest>(?=\s|[;|&>])(?:\\.|'[^'\n]*+'|"[^"\n(`]*+"|[^\n'"\\(`]){0,500}+\n)""",
+    r"""(?P<rest>(?=\s|[;|&>])(?:\\.|'[^'\n]*+'|"[^"\n(`]*+"|[^\n'"\\(`]){0,200}+\n)""",
     re.S,
 )
 _SUBSTITUTES = re.compile(r"`|\$\(")
@@ -109,7 +109,7 @@ def _lift_heredocs(text: str) -> tuple[str, dict[str, tuple[str, bool]]]:
 
 class _Reader:
     def __init__(self, code: str, heredocs: dict[str, tuple[str, bool]]) -> None:
-        if len(code) > MAX_CODE or code.count("|") > MAX_PIPES:
+        if len(code) > MAX_CODE or sum(map(code.count, "|&;<>()")) > MAX_OPERATORS:
             raise Unclear("is too long to read")
         self.source = code.encode(errors="replace")
         self.heredocs = heredocs
