@@ -64,6 +64,8 @@ def test_checklists_as_people_type_them(before, title, bullet, texts, after, new
         ("```\n## Acceptance criteria\n- a\n```", []),
         ("The acceptance criteria are unclear.\n- a", []),
         ("Acceptance criteria:\n2) a\n3) b", ["a", "b"]),
+        ("## Acceptance criteria\n    - a\n    - b", ["a", "b"]),
+        ("Acceptance criteria:\n\t* a\n\t* b", ["a", "b"]),
         ("- [ ] a", []),
         ("", []),
     ],

@@ -112,6 +112,7 @@ def test_no_handoff(text):
         ("\n- `pytest`\n  - 3 passed", [("pytest", "3 passed")]),
         ("\n```\n$ pytest\n3 passed\n```", [("pytest", "3 passed")]),
         ("\n- `next` - ok\n\nThanks!", [("next", "ok")]),
+        ("\n- `./handoff test`", [("./handoff test", "")]),
         ("none", []),
         ("\n- `<command>` → <result>", []),
     ],

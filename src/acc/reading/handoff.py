@@ -13,7 +13,7 @@ from acc.reading import evidence
 
 _QUOTE = re.compile(r"^(?: {0,3}> ?)++")
 _HEADING = re.compile(
-    r"[\W\d_]*+(?:final |my )?hand[- ]?off(?: \w++)?[\W_]*+(?:\w+-\d+\W*+)?", re.I
+    r"(?!- `)[\W\d_]*+(?:final |my )?hand[- ]?off(?: \w++)?[\W_]*+(?:\w+-\d+\W*+)?", re.I
 )
 _LABEL = re.compile(
     r"(?P<lead>[\W\d_]*+)(?P<name>done|evidence|commit|block(?=ed|er)|next)"
