@@ -1,8 +1,9 @@
+import asyncio
 import os
 
 import pytest
 
-from acc.runtimes import bubblewrap, network
+from acc.runtimes import bubblewrap, folders, network
 from tests.runtimes.bench import Bench
 
 
@@ -47,6 +48,8 @@ def bench(request):
     bench = request.getfixturevalue(request.param)
     yield bench
     assert bench.stored("scratch") == []
+    asyncio.run(folders.remove(bench.data))
+    assert not bench.data.exists()
     if request.param == "container":
         engine = request.getfixturevalue("docker_bed")
         assert engine.docker("ps", "-aq", "-f", f"name={bench.namespace}").stdout == ""

@@ -121,7 +121,7 @@ async def _container(job: Job, image: str, network: Sequence[str]) -> AsyncItera
 async def _online(job: Job) -> Sequence[str]:
     if await _do("network", "ls", "--quiet", "--filter", "driver=bridge"):
         return ()
-    job.output(b"[acc] The engine has no bridge network, so prepare shares its host's.\n")
+    await job.output(b"[acc] The engine has no bridge network, so prepare shares its host's.\n")
     return ("--network", "host")
 
 

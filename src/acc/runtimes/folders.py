@@ -24,8 +24,9 @@ def make(folder: Path) -> Path:
 
 
 async def remove(folder: Path) -> None:
-    await call("chmod", "-R", "u+rwX", folder)
-    await call("rm", "-rf", folder)
+    if not (await call("rm", "-rf", folder)).ok:
+        await call("chmod", "-R", "u+rwX", folder)
+        await call("rm", "-rf", folder)
 
 
 async def copy(source: Path, target: Path) -> None:

@@ -1,9 +1,11 @@
 """A check's log: redacted, written as it comes, and cut in the middle when it outgrows its cap."""
 
+import asyncio
 import os
 from pathlib import Path
 
 from acc.redaction import Redactor
+from acc.runtimes.process import uninterrupted
 
 LIMIT = 8 * 2**20
 KEPT = 2**20  # At each end, at least.
@@ -17,16 +19,20 @@ class Log:
         self._total = 0
         self._mid_line = False
 
-    def write(self, chunk: bytes) -> None:
-        self._mid_line = not chunk.endswith(b"\n")
-        self._append(self._stream.feed(chunk))
+    async def write(self, chunk: bytes) -> None:
+        # A chunk that is full of secrets takes a tenth of a second or more to redact.
+        await uninterrupted(asyncio.to_thread(self._write, chunk))
 
     def note(self, text: str) -> None:
-        self.write(b"\n" * self._mid_line + f"[acc] {text}\n".encode())
+        self._write(b"\n" * self._mid_line + f"[acc] {text}\n".encode())
 
     def close(self) -> None:
         with self._file:
             self._append(self._stream.finish())
+
+    def _write(self, chunk: bytes) -> None:
+        self._mid_line = not chunk.endswith(b"\n")
+        self._append(self._stream.feed(chunk))
 
     def _append(self, data: bytes) -> None:
         self._total += len(data)

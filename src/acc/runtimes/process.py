@@ -12,13 +12,13 @@ from typing import IO, TypeVar
 from msgspec import Struct
 
 from acc.errors import Unavailable
-from acc.runtimes.protocol import Job, Output
+from acc.runtimes.protocol import Job
 from acc.runtimes.script import exit_code
 
 T = TypeVar("T")
 Argv = Sequence[str | Path]
 Stream = IO[bytes] | int
-CHUNK = 32 * 1024
+CHUNK = 64 * 1024
 
 
 class Result(Struct, frozen=True):
@@ -120,7 +120,8 @@ async def _converse(process: Process, job: Job, stdout: int) -> bytes:
     process.stdin.close()
     stderr = asyncio.create_task(_end_of(process.stderr))
     try:
-        await _pump(stdout, job.output)
+        while chunk := await _read(stdout):
+            await job.output(chunk)
         await process.wait()
         return await stderr
     finally:
@@ -135,20 +136,15 @@ async def _end_of(reader: asyncio.StreamReader) -> bytes:
     return end
 
 
-async def _pump(pipe: int, output: Output) -> None:
+async def _read(pipe: int) -> bytes:
     # Not `connect_read_pipe`: uvloop closes that descriptor twice, by then maybe someone else's.
     loop, readable = asyncio.get_running_loop(), asyncio.Event()
-    os.set_blocking(pipe, False)
     loop.add_reader(pipe, readable.set)
     try:
-        while await readable.wait():
-            readable.clear()
-            with suppress(BlockingIOError):
-                if not (chunk := os.read(pipe, CHUNK)):
-                    return
-                output(chunk)
+        await readable.wait()
     finally:
         loop.remove_reader(pipe)
+    return os.read(pipe, CHUNK)
 
 
 def _one_line(text: bytes) -> str:

@@ -1,6 +1,6 @@
 """What a place to run checks must offer. Caching, logs and verdicts are the workshop's job."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path
 from typing import Protocol
 
@@ -17,7 +17,7 @@ ACCOUNTS = {
     "/etc/group": f"root:x:0:\ncheck:x:{UID}:\nnogroup:x:65534:\n",
 }
 
-Output = Callable[[bytes], None]
+Output = Callable[[bytes], Awaitable[None]]
 
 
 class Base(Struct, frozen=True):
