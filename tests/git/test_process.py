@@ -1,5 +1,4 @@
 import asyncio
-import os
 
 import psutil
 import pytest
@@ -45,14 +44,16 @@ async def test_a_call_has_a_time_limit(base):
 
 
 async def test_cancelling_ends_children_that_ignore_sigterm(base):
-    os.mkfifo(base / "pid")
+    (base / "pid").touch()
     git = Git(base, settings={"alias.hang": "!trap '' TERM; echo $$ > pid; exec sleep 600"})
     call = asyncio.create_task(git("hang"))
-    pid = int(await asyncio.to_thread((base / "pid").read_text))
+    while not (pid := (base / "pid").read_text()):
+        assert not call.done()
+        await asyncio.sleep(0.01)
     call.cancel()
     with pytest.raises(asyncio.CancelledError):
         await call
-    while not is_gone(pid):
+    while not is_gone(int(pid)):
         await asyncio.sleep(0.01)
 
 

@@ -114,10 +114,11 @@ async def test_a_crash_at_any_step_is_mended(owner, repository, base, start, mon
 
 async def test_a_checkout_that_was_cancelled_is_mended(owner, worktrees, path, home):
     start = owner.commit({".gitattributes": "*.py filter=slow\n"})
-    os.mkfifo(home / "reached")
     owner.git("config", "filter.slow.smudge", "echo > ~/reached; sleep 600")
     creation = asyncio.create_task(worktrees.create(path, BRANCH, start))
-    await asyncio.to_thread((home / "reached").read_text)
+    while not (home / "reached").exists():
+        assert not creation.done()
+        await asyncio.sleep(0.01)
     creation.cancel()
     with pytest.raises(asyncio.CancelledError):
         await creation
@@ -241,3 +242,8 @@ async def test_looking_runs_no_filter_that_the_agent_set_up(owner, agent, worktr
         place.write({"file": "b"})
     assert await worktrees.uncommitted(path) == ["file"]
     assert not (home / "ran").exists()
+
+
+async def test_a_sandboxs_empty_config_placeholder_is_harmless(agent, worktrees, path):
+    (worktrees.git_dir(path) / "config.worktree").touch()
+    assert await worktrees.uncommitted(path) == []

@@ -126,9 +126,11 @@ class Worktrees:
         await on_disk(remove, self.git_dir(path))
 
     async def _own_filters(self, path: Path) -> list[str]:
-        if not (self.git_dir(path) / "config.worktree").exists():
+        own = self.git_dir(path) / "config.worktree"
+        if not own.is_file():
             return []
-        query = ("--worktree", "--includes", "--name-only", "-z", "--get-regexp", r"^filter\.")
+        # Not --worktree: Claude Code's sandbox leaves this file where that extension is off.
+        query = (f"--file={own}", "--includes", "--name-only", "-z", "--get-regexp", r"^filter\.")
         return await self._git(path).fields("config", *query, ok=(0, 1))
 
     def _empty(self, path: Path) -> None:
@@ -146,6 +148,8 @@ class Worktrees:
         git_dir.mkdir(parents=True, exist_ok=True)
         if not (git_dir / "HEAD").exists():
             write(git_dir / "HEAD", f"ref: {HEADS}{git_dir.name}\n")  # git needs one to set one
+        if (self.repository.common_dir / "reftable").is_dir():
+            (git_dir / "reftable").mkdir(exist_ok=True)
         write(git_dir / "commondir", "../..\n")
         write(path / ".git", f"gitdir: {git_dir}\n")
         # Last, since this is what makes other git commands notice the worktree.
