@@ -24,7 +24,7 @@ def block(ctx: Context, assignment: Assignment, blocker: Blocker) -> Events:
         blocker = replace(blocker, whom=names.get(blocker.whom.lower(), blocker.whom))
     if blocker.on == "human":
         yield from _ask_owner(ctx, assignment, blocker.reason)
-    elif why := _never_clears(ctx.state, assignment.issue, blocker) or _is_idle(ctx.state, blocker):
+    elif why := _never_clears(ctx.state, assignment.issue, blocker) or _cleared(ctx.state, blocker):
         yield from _ask_owner(ctx, assignment, f"{blocker.reason} ({why})")
     else:
         yield from issues.block(assignment.issue, blocker)
@@ -56,10 +56,10 @@ def is_due(state: State, issue: Issue) -> bool:
     blocker = issue.blocker
     if blocker is None or blocker.on == "human":
         return False
-    return bool(_is_idle(state, blocker) or _never_clears(state, issue.id, blocker))
+    return bool(_cleared(state, blocker) or _never_clears(state, issue.id, blocker))
 
 
-def _is_idle(state: State, blocker: Blocker) -> str | None:
+def _cleared(state: State, blocker: Blocker) -> str | None:
     """Why there is nothing left to wait for, if that is so."""
     if blocker.on == "issue":
         return f"{blocker.whom} is merged" if state.issues[blocker.whom].landed else None

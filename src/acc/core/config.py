@@ -46,10 +46,10 @@ class CheckSpec(Struct, frozen=True, kw_only=True):
     toolchain: tuple[str, ...] = ()
     prepare: str = ""
     prepare_inputs: tuple[str, ...] = ()
-    prepare_timeout: float = 1800
+    prepare_timeout: float = 1800.0
     env: dict[str, str] = {}
     paths: tuple[str, ...] = ()
-    timeout: float = 900
+    timeout: float = 900.0
 
 
 class ChecksConfig(Section, frozen=True):
@@ -58,9 +58,9 @@ class ChecksConfig(Section, frozen=True):
     toolchain: tuple[Text, ...] = ()
     prepare: str = ""
     prepare_inputs: tuple[Text, ...] = ()
-    prepare_timeout: Seconds = 1800
+    prepare_timeout: Seconds = 1800.0
     env: dict[str, str] = {}
-    timeout: Seconds = 900
+    timeout: Seconds = 900.0
     parallel: Annotated[int, Meta(ge=1, le=64)] = 2
     required: dict[str, Text | CheckTable] = {}
 
@@ -113,8 +113,8 @@ class TrackerConfig(Section, frozen=True):
 
 class PoliciesConfig(Section, frozen=True):
     max_rounds: Annotated[int, Meta(ge=0, le=100)] = 3
-    decision_ttl: Seconds = 86400
-    exit_grace: Seconds = 5
+    decision_ttl: Seconds = 86400.0
+    exit_grace: Seconds = 5.0
 
 
 class Config(Section, frozen=True):

@@ -2,6 +2,8 @@
 
 import re
 
+from acc.core.names import printable
+
 
 def fenced(text: str) -> str:
     """A code block that nothing inside can close."""
@@ -16,5 +18,6 @@ def one_line(text: str, limit: int = 200) -> str:
 
 
 def listed(items: list[str], limit: int = 10) -> str:
+    """Safe for file names, which need not be UTF-8."""
     more = f" and {len(items) - limit} more" if len(items) > limit else ""
-    return ", ".join(items[:limit]) + more
+    return ", ".join(map(printable, items[:limit])) + more

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathspec import GitIgnoreSpec
 
 from acc.core.config import CONFIG_FILE
+from acc.core.names import printable
 from acc.errors import Refusal
 
 EVERYTHING = ("**",)
@@ -12,7 +13,7 @@ EVERYTHING = ("**",)
 
 def matching(globs: Sequence[str], paths: Iterable[str]) -> list[str]:
     spec = GitIgnoreSpec.from_lines(map(_anchored, globs))
-    return [path for path in paths if spec.match_file(path)]
+    return [path for path in paths if spec.match_file(printable(path))]
 
 
 def outside(scope: Sequence[str], paths: Sequence[str]) -> list[str]:

@@ -14,7 +14,7 @@ from acc.harnesses.protocol import Brief, Request, Send, Step
 from acc.redaction import CUT, MARK
 
 OPENING = "opening"
-OUTPUT_KEPT = 600
+OUTPUT_KEPT = 1000
 ACTIONS: dict[str, tuple[transcript.Action, str]] = {
     "Bash": ("command", "command"),
     "Edit": ("edit", "file_path"),
@@ -96,9 +96,9 @@ class ClaudeStream:
     def request(self, state: Conversation, request: Request) -> Step[Conversation]:
         if isinstance(request, Say):
             id = _message_id(state, request.id)
-            # A message that starts with a slash would run as one of the tool's own commands.
-            text = f"Message: {request.text}" if request.text.lstrip()[:1] == "/" else request.text
-            line = {"type": "user", "uuid": id, "message": {"role": "user", "content": text}}
+            message = {"role": "user", "content": request.text}
+            # Without `client_composed`, "/clear" would run, and "@~/file" would attach that file.
+            line = {"type": "user", "uuid": id, "message": message, "client_composed": True}
             return Step(replace(state, unread=(*state.unread, id)), send=[_send(request.id, line)])
         if isinstance(request, Answer):
             # No `updatedInput`: ours is redacted, and the tool would run that instead.

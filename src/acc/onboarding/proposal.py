@@ -3,11 +3,12 @@
 import asyncio
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
-from acc.core.config import ProjectConfig
+from acc.core.config import CONFIG_FILE, ProjectConfig
 from acc.errors import Refusal
 from acc.git.process import Git
 from acc.onboarding import branches, toolchain
@@ -16,6 +17,7 @@ from acc.onboarding.project import Project
 from acc.onboarding.recipe import Ecosystem, Recipe
 from acc.onboarding.render import AGENTS, render
 from acc.onboarding.runtime import find_runtime, likely_runtime, why_unusable
+from acc.settings import load
 
 UNSUPPORTED_CLIS = ("codex", "cursor-agent", "gemini", "opencode")
 
@@ -34,7 +36,7 @@ async def propose(root: Path) -> Proposal:
     proposal = Proposal()
     _report_clis(proposal)
     runtime = await _runtime(proposal)
-    settings = _project_settings(proposal, await branches.read(git))
+    settings = _kept_settings(root) or _project_settings(proposal, await branches.read(git))
     proposal.text = await asyncio.to_thread(_write, proposal, project, settings, runtime)
     return proposal
 
@@ -64,6 +66,14 @@ async def _runtime(proposal: Proposal) -> str:
     runtime = likely_runtime()
     proposal.missing.append(f"No check runtime works here. {await why_unusable(runtime) or ''}")
     return runtime
+
+
+def _kept_settings(root: Path) -> ProjectConfig | None:
+    """Issues and merges hang on `[project]`, so a new proposal leaves it as it was."""
+    with suppress(Refusal):
+        if (root / CONFIG_FILE).exists():
+            return load(root).project
+    return None
 
 
 def _project_settings(proposal: Proposal, existing: branches.Branches) -> ProjectConfig:

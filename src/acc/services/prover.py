@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from acc.core import checks, decisions, proof
+from acc.core.names import printable
 from acc.core.state import State
 from acc.core.submissions import Submission, Submitted
 from acc.git.export import Source
@@ -43,5 +44,5 @@ class Prover:
 
     async def _ask_to_prepare(self, submission: Submission, inputs: list[str]) -> None:
         files = await Source(self._repository, submission.sha).files()
-        versions = {path: files.get(path, "") for path in inputs}
+        versions = {printable(path): files.get(path, "") for path in inputs}
         self._log.execute(proof.AskToPrepare(submission.id, versions))
