@@ -1,0 +1,244 @@
+"""Any order of commands, from anyone, keeps the promises that the core can keep alone."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from acc.core import (
+    approvals,
+    blocking,
+    checks,
+    decisions,
+    dispatch,
+    issues,
+    merges,
+    outcomes,
+    proof,
+    reviews,
+    runs,
+    steering,
+    strays,
+    transcript,
+)
+from acc.core.base import ENGINE, OWNER, Actor
+from acc.core.config import AgentConfig, ChecksConfig, Config, PoliciesConfig
+from acc.core.handoff import Blocker, Handoff
+from acc.core.project import Configure
+from acc.core.state import State
+from acc.core.submissions import Criterion, Review
+from acc.core.transaction import Transaction, decode_event, replay
+from acc.errors import Refusal
+
+KEYS = ["ACC-1", "ACC-2", "ACC-3", "ACC-4"]
+CONFIG = Config(
+    checks=ChecksConfig(required={"test": "true"}),
+    agents={"a": AgentConfig(), "b": AgentConfig(concurrency=2), "r": AgentConfig(role="reviewer")},
+    policies=PoliciesConfig(max_rounds=1, decision_ttl=40),
+)
+[SPEC] = CONFIG.checks.specs()
+
+
+class World:
+    """Plays the owner at random, and the agents and services as far as the state calls for them."""
+
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.state = State()
+        self.now = 0
+        self.log = []
+        self.execute(Configure(CONFIG, "base"), OWNER)
+        for key in KEYS:
+            self.execute(issues.ImportIssue(key, issues.Draft(key), (key,), key), OWNER)
+
+    def execute(self, command, actor):
+        transaction, before = Transaction(self.state, bytes), self.state.records()
+        try:
+            transaction.run(command, actor, self.now)
+        except Refusal:
+            # A service that is refused would try again for ever.
+            assert actor != ENGINE
+            transaction.undo()
+            assert self.state.records() == before
+        else:
+            self.log += transaction.applied
+
+    def step(self):
+        self.now += 1
+        moves = [*self.services(), *self.agents(), *self.answers()]
+        steer = not moves or self.random.random() < 0.15
+        self.execute(*self.random.choice(list(self.steering()) if steer else moves))
+
+    def often(self, usual, *rare):
+        return usual if self.random.random() < 0.8 else self.random.choice(rare)
+
+    def steering(self):
+        key = self.random.choice(KEYS)
+        yield dispatch.Assign(key, self.random.choice("abr")), OWNER
+        yield dispatch.Assign(key, "b"), OWNER
+        yield steering.Retry(key, self.often("", "Again")), OWNER
+        yield self.often(
+            (reviews.OwnerReview(key, self.often(True, False)), OWNER),
+            (
+                steering.MoveIssue(key, self.often("canceled", "backlog", "selected", "merged")),
+                OWNER,
+            ),
+            (runs.StopRun(f"R{len(list(self.state.runs))}"), OWNER),
+            (strays.ReportBranch(self.often(self.state.project.tip, f"stray-{self.now}")), ENGINE),
+        )
+
+    def answers(self):
+        for decision in self.state.decisions.live():
+            yield (
+                decisions.Decide(decision.id, self.often(True, False), self.often("Why", "")),
+                OWNER,
+            )
+        for alert in self.state.alerts.live():
+            yield outcomes.AnswerAlert(alert.id, self.often(True, False)), OWNER
+
+    def agents(self):
+        for run in self.state.runs.live():
+            verdict = self.often("approve", "request_changes")
+            review = Review(verdict=verdict, summary="", criteria=(Criterion(1, True),))
+            yield reviews.SubmitReview(review), Actor("agent", run.agent, "mcp", run.id)
+
+    def services(self):
+        state = self.state
+        commands = [
+            decisions.Expire(d.id) for d in state.decisions.live() if (d.expires or 1e9) < self.now
+        ]
+        if dispatch.queued(state):
+            commands.append(dispatch.Dispatch())
+        if any(blocking.is_due(state, issue) for issue in state.issues.live()):
+            commands.append(blocking.ReviewBlocks())
+        commands += map(self.supervise, state.runs.live())
+        for submission in state.submissions.live():
+            if submission.stage == "checking":
+                conclusion = proof.ConcludeChecks(submission.id, ["x"], (), {})
+                commands.append(self.check(submission.id, submission.sha, conclusion))
+            elif self.random.random() < 0.1:
+                commands.append(outcomes.Resubmit(submission.id, self.work(blocked=None)))
+        if submission := merges.next_in_queue(state):
+            commands.append(self.merge(submission))
+        if (stray := state.project.stray) and stray.plan == "adopt":
+            commands.append(self.check(strays.SUBJECT, stray.sha, strays.Adopt(stray.sha, ["x"])))
+        elif stray and stray.plan == "restore":
+            commands.append(strays.ReportBranch(state.project.tip))
+        return [(command, ENGINE) for command in commands]
+
+    def supervise(self, run):
+        if run.stopping:
+            return outcomes.FinishRun(run.id, "stopped")
+        if run.status == "starting":
+            failure = outcomes.FinishRun(run.id, "failed", "launch_failed")
+            return self.often(dispatch.RecordLaunch(run.id, 1), failure)
+        blocker = self.random.choice(
+            [
+                Blocker("human", "", "?"),
+                *(Blocker("issue", k, "?") for k in KEYS),
+                Blocker("agent", "b", "?"),
+            ]
+        )
+        is_author = self.state.assignments[run.assignment].kind == "implement"
+        work = self.work(self.often(None, blocker)) if is_author else None
+        asked = transcript.PermissionAsked(str(self.now), "command", "Bash", "x")
+        facts = [transcript.SessionOpened("s"), asked]
+        return self.often(
+            outcomes.FinishRun(run.id, "succeeded", work=work),
+            outcomes.FinishRun(run.id, "failed", self.often("conversation_lost", "crashed")),
+            approvals.Observe(run.id, facts, {asked.request: approvals.Concern("is odd")}),
+        )
+
+    def work(self, blocked):
+        return outcomes.Work(
+            head=f"head-{self.now}",
+            base="base",
+            changed=self.often(["x"], [], ["acc.toml"]),
+            handoff=Handoff("Done", blocked=blocked),
+            source=self.often("tool", "skeleton"),
+        )
+
+    def check(self, subject, sha, conclusion):
+        """A conclusion may also come too early, which must do no harm."""
+        check = checks.find(self.state, subject, sha, SPEC)
+        if check is None or check.status == "error":
+            return self.often(checks.StartCheck(subject, sha, SPEC), conclusion)
+        ended = checks.CheckEnded(check.id, self.often("passed", "failed", "error"), "")
+        return self.often(checks.EndCheck(ended), conclusion) if check.live else conclusion
+
+    def merge(self, submission):
+        id, tip = submission.id, self.state.project.tip
+        failure = merges.ReportMergeFailure(id, "no")
+        if submission.stage == "landing":
+            return self.often(merges.RecordLanding(id), failure)
+        if submission.onto == tip:
+            return self.check(id, submission.merge, merges.ConcludeMerge(id, ["x"], {}))
+        built = merges.RecordMerge(id, f"merge-{self.now}", tip)
+        return self.often(built, merges.ReportConflict(id, ["x"]), failure)
+
+    def keeps_its_promises(self):
+        state = self.state
+        passed = {check.sha for check in state.checks if check.status == "passed"}
+        assert state.project.tip in {"base", *passed}
+        approved = {
+            d.bound_to for d in state.decisions if (d.kind, d.status) == ("merge", "approved")
+        }
+        for submission in state.submissions:
+            if submission.stage in ("landing", "merged"):
+                assert {submission.sha, submission.merge} <= passed
+                assert submission.sha in approved
+                assert submission.reviewer in ("human:owner", "agent:r")
+        for agent, count in Counter(run.agent for run in state.runs.live()).items():
+            assert count <= CONFIG.agents[agent].concurrency
+        worktrees = [state.assignments[run.assignment].worktree for run in state.runs.live()]
+        assert len(worktrees) == len(set(worktrees))
+        for issue in state.issues:
+            self.has_a_way_on(issue)
+
+    def has_a_way_on(self, issue):
+        state = self.state
+        assignments = [a for a in state.assignments.live() if a.issue == issue.id]
+        submissions = [s for s in state.submissions.live() if s.issue == issue.id]
+        asked = [d for d in state.decisions.live() if d.issue == issue.id and d.kind != "approval"]
+        assert len(submissions) <= 1
+        assert len(asked) <= 1
+        if issue.state in ("backlog", "selected", "verified", "canceled"):
+            assert not (assignments or submissions or asked)
+        elif issue.state in ("blocked", "failed"):
+            assert [a.status for a in assignments] == ["resting"]
+        else:
+            working = any(a.status in ("queued", "running") for a in assignments)
+            proving = any(s.stage in ("checking", "merging", "landing") for s in submissions)
+            assert working or proving or asked
+
+
+@pytest.mark.parametrize("batch", range(4))
+def test_random_days_keep_the_promises_and_replay_to_the_same_state(batch):
+    reached = set()
+    for seed in range(batch * 25, batch * 25 + 25):
+        world = World(seed)
+        for _ in range(400):
+            world.step()
+            world.keeps_its_promises()
+        replayed = State()
+        for stamp, _, data, _ in world.log:
+            replay(replayed, stamp, decode_event(data))
+        assert replayed.records() == world.state.records(), seed
+        reached |= {
+            each.event.state for each in world.log if isinstance(each.event, issues.IssueMoved)
+        }
+    assert reached >= {"verified", "blocked", "failed", "canceled", "changes_requested"}
+
+
+@pytest.mark.parametrize(
+    ("command", "actor"),
+    [
+        (decisions.Decide("D1", True), Actor("agent", "a", "mcp", "R1")),
+        (decisions.Decide("D1", True), Actor("agent", "a", "desk", "R1")),
+        (decisions.Decide("D1", True), ENGINE),
+        (merges.RecordLanding("S1"), OWNER),
+    ],
+)
+def test_what_is_not_listed_is_refused(command, actor):
+    with pytest.raises(Refusal, match="may not use"):
+        Transaction(State(), bytes).run(command, actor, 0)

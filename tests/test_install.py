@@ -1,0 +1,48 @@
+"""The package works from a wheel and from a git URL, away from the checkout."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_runs_the_demo(project, source):
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / name, project.root)
+    shutil.copytree(ROOT / "src/acc", project.root / "src/acc")
+    project.git("add", "--all")
+    project.git("commit", "-qm", "The package")
+    pip, offline = [sys.executable, "-m", "pip", "-q"], ["--no-deps", "--no-build-isolation"]
+    target = f"git+{project.root.as_uri()}"
+    if source == "wheel":
+        subprocess.run([*pip, "wheel", *offline, "-w", project.folder, project.root], check=True)
+        [target] = project.folder.glob("*.whl")
+    place = project.folder / "venv"
+    venv.create(place, symlinks=True)
+    # Its dependencies are borrowed from ours. A folder named in a .pth file has its own ignored, so
+    # our editable copy stays out of sight.
+    [packages] = place.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    install = [
+        place / "bin/python",
+        "-m",
+        "pip",
+        "-q",
+        "install",
+        "--ignore-installed",
+        "--no-warn-conflicts",
+    ]
+    subprocess.run([*install, *offline, target], check=True)
+    project.program = [str(place / "bin/acc")]
+
+    issues = project.acc("demo", "--yes", cwd=project.home)
+
+    assert [issue["state"] for issue in issues] == ["verified", "verified"]
+    assert (packages / "acc/services/templates/implement.md").exists()
