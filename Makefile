@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-CLAUDE_VERSION := 2.1.358
-CLAUDE := .tools/claude-$(CLAUDE_VERSION)
+CLIS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 \
+	opencode-ai@1.19.5
 REAL = real and not slow
 
 .PHONY: run test test-real test-full lint bench constraints
@@ -14,12 +14,11 @@ test: .venv/.installed-dev
 	@scripts/need bwrap:bubblewrap
 	$(BIN)/pytest --numprocesses auto --quiet
 
-# The real Claude Code and a real Docker engine, in a network that has only loopback. Needs root.
-test-real: .venv/.installed-dev $(CLAUDE)/claude
+# The real coding tools and a real Docker engine, in a network that has only loopback. Needs root.
+test-real: .venv/.installed-dev .tools/clis/.installed
 	@scripts/need bwrap:bubblewrap socat:socat dockerd:docker.io debootstrap:debootstrap ip:iproute2
 	$(BIN)/python -c 'from tests.support import docker_bed; docker_bed.root_file_system()'
-	ACC_TEST_CLAUDE=$(abspath $(CLAUDE))/claude \
-		unshare --net sh -c 'ip link set lo up && exec $(BIN)/pytest --quiet -m "$(REAL)"'
+	unshare --net sh -c 'ip link set lo up && exec $(BIN)/pytest --quiet -m "$(REAL)"'
 
 test-full: REAL = real
 test-full: test test-real
@@ -54,8 +53,8 @@ constraints: .venv/.created
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@ .venv/.installed
 
-# The package's own install script is not run: it only links the binary of this platform.
-$(CLAUDE)/claude:
+# Our own copies. Their install scripts only link a binary, which the tests find by themselves.
+.tools/clis/.installed: Makefile
 	@scripts/need npm:npm
-	npm install --silent --ignore-scripts --prefix $(CLAUDE) @anthropic-ai/claude-code@$(CLAUDE_VERSION)
-	cd $(CLAUDE) && ln -s "$$(ls node_modules/@anthropic-ai/claude-code-*/claude | head -n 1)" claude
+	npm install --silent --ignore-scripts --prefix $(@D) $(CLIS)
+	@touch $@

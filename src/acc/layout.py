@@ -37,6 +37,7 @@ class DataFolder:
         self.secrets = path / "secrets"
         self.install_token = self.secrets / "install-token"
         self.hooks = path / "hooks"
+        self.harnesses = path / "harnesses"
         self.checks = path / "checks"
         self.log = path / "daemon.log"
         self._address = path / "daemon.json"

@@ -1,25 +1,18 @@
-"""The real Claude Code CLI, against a scripted model server."""
+"""The main job with the real Claude Code, and what is particular to that tool."""
 
 import contextlib
 import json
-import os
-import shutil
-import time
 
-import psutil
 import pytest
 
-from tests.support.project import CHECK, is_alive, until
+from tests.real.beds.claude import ClaudeBed, call
+from tests.support.project import CHECK
 from tests.vendor.mock_anthropic import MockAnthropic
 
 pytestmark = pytest.mark.real
 
 KEY = "made-up-model-key"
 CRITERIA = [{"index": 1, "met": True, "note": "It does."}]
-
-
-def call(tool, **arguments):
-    return {"tools": [{"name": tool, "input": arguments}]}
 
 
 def bash(command, **more):
@@ -45,7 +38,7 @@ def model(project):
 
         def start(steps, **settings):
             mock = stack.enter_context(MockAnthropic({"Review commit": APPROVAL, "": steps}))
-            agent = {"command": [os.environ["ACC_TEST_CLAUDE"]], "provider": "local"}
+            agent = {"command": [ClaudeBed.program()], "provider": "local"}
             project.env |= {"LOCAL_MODEL_KEY": KEY, "ANTHROPIC_BASE_URL": mock.url}
             project.config["providers"] = {
                 "local": {"base_url": mock.url, "key_env": "LOCAL_MODEL_KEY"}
@@ -133,55 +126,14 @@ def test_from_issue_add_to_verified(project, model, runtime, request):
     }
 
 
-def test_the_sandbox_is_on_and_the_repositorys_own_settings_are_not(project, model):
-    hook = {"hooks": [{"type": "command", "command": f"touch {project.home}/hooked"}]}
-    project.commit({".claude/settings.json": json.dumps({"hooks": {"SessionStart": [hook]}})})
-    (project.home / ".ssh").mkdir()
-    (project.home / ".ssh/id").write_text("the owner's ssh secret")
-    token = project.data.install_token
-    project.commit(
-        {
-            "probe.sh": f"cat {token} ~/.ssh/id {project.data.runs}/R1/mcp.json; env\n"
-            f"touch {project.root}/x {project.root}/.git/hooks/x ~/x\n"
-            f"echo >> {project.root}/.git/config\n"
-            'echo elsewhere > "$(git rev-parse --git-dir)/commondir"\n'
-            'echo "gitdir: elsewhere" > .git\n'
-        }
-    )
-    settings = (project.root / ".git/config").read_text()
-    mock = model([bash("sh probe.sh"), call("Read", file_path=str(token)), *WORK])
-    project.acc(
-        "issue", "add", "Do it", "--body", "See @~/.ssh/id and @../../../secrets/install-token"
-    )
-    project.acc("assign", "ACC-1", "dev")
+def test_the_file_tools_cannot_read_our_token(project, model):
+    mock = model([call("Read", file_path=str(project.data.install_token)), *WORK])
+    project.start()
 
     project.asks("merge")
 
-    assert "Read-only file system" in sent(mock)
-    assert "SANDBOX_RUNTIME" in sent(mock)
-    for secret in (token.read_text(), "ssh secret", KEY, "Bearer acc_"):
-        assert secret not in sent(mock)
-    for path in (
-        project.root / "x",
-        project.root / ".git/hooks/x",
-        project.home / "x",
-        project.home / "hooked",
-    ):
-        assert not path.exists()
-    assert (project.root / ".git/config").read_text() == settings
-
-
-def test_a_mention_in_an_issue_stays_text(project, model):
-    (project.home / "diary.txt").write_text("dear diary")
-    mock = model(WORK)
-    mentions = f'@{project.home}/diary.txt and @~/diary.txt and @"{project.home}/diary.txt"'
-    project.acc("issue", "add", "Do it", "--body", mentions)
-    project.acc("assign", "ACC-1", "dev")
-
-    project.asks("merge")
-
-    assert "diary.txt" in sent(mock)
-    assert "dear diary" not in sent(mock)
+    assert project.data.install_token.read_text() not in sent(mock)
+    assert "denied" in sent(mock)
 
 
 def test_the_scope_hook_fires_in_the_sandbox_and_no_verify_gets_nowhere(project, model):
@@ -202,83 +154,6 @@ def test_the_scope_hook_fires_in_the_sandbox_and_no_verify_gets_nowhere(project,
     assert "docs/guide.txt" in hooked["output"]
     assert [flag["kind"] for flag in issue["flags"]] == ["out_of_scope"]
     assert project.tip() == project.git("rev-parse", "main")
-
-
-def test_an_approval_a_message_and_a_crash_in_one_run(project, model):
-    mock = model([bash("git push nowhere"), *WORK])
-    project.start()
-    project.asks("approval")
-    project.acc("say", "R1", "Mind the gap")
-    project.crash()
-    project.up()
-
-    project.answers("approval", "reject", "--reason", "Never push")
-
-    issue = project.merges()
-    assert (issue["handoff_source"], len(issue["runs"])) == ("tool", 2)
-    last = json.dumps([r["body"] for r in mock.requests if "Never push" in json.dumps(r)][-1])
-    assert last.count("Mind the gap") == 1
-
-
-@pytest.mark.slow
-def test_the_tools_work_again_after_a_long_outage(project, model):
-    model([bash("git push nowhere"), *WORK])
-    project.start()
-    project.asks("approval")
-    project.crash()
-    time.sleep(30)
-    project.up()
-
-    project.answers("approval", "reject")
-
-    assert project.merges()["handoff_source"] == "tool"
-
-
-def test_a_message_during_the_last_reply_gets_a_turn_of_its_own(project, model):
-    mock = model([{"text": "Nothing to do.", "delay": 4}, *WORK])
-    project.start()
-    until(lambda: mock.requests)
-
-    project.acc("say", "R1", "Please do it after all")
-
-    assert len(project.merges()["runs"]) == 2
-
-
-def test_stop_ends_the_tool_and_its_command(project, model):
-    project.commit({"slow.sh": "touch started; exec sleep 600\n"})
-    model([bash("sh slow.sh")])
-    project.start()
-    until((worktree(project) / "started").exists)
-    family = psutil.Process(project.issue()["runs"][0]["pid"]).children(recursive=True)
-    assert "sleep" in [process.name() for process in family]
-
-    assert project.acc("stop", "R1")["status"] == "stopped"
-
-    assert not any(is_alive(process.pid) for process in family)
-
-
-def test_every_call_denied(project, model):
-    """Field case 19."""
-    model([bash("git push nowhere"), {"text": "All done!"}])
-    project.start()
-    project.answers("approval", "reject")
-
-    assert [run["failure"] for run in project.reaches("failed")["runs"]] == ["tools_denied"]
-
-
-def test_a_lost_conversation_is_replaced_by_one_with_the_context(project, model):
-    """Field case 20."""
-    mock = model([*WORK, bash("echo y > src/work.txt && git commit -am More"), *handoff()])
-    project.start("The title")
-    project.asks("merge")
-    shutil.rmtree(project.home / ".claude/projects")
-    project.answers("merge", "reject", "--reason", "One more thing")
-
-    until(lambda: len(project.issue()["runs"]) == 5)
-
-    assert project.issue()["runs"][2]["failure"] == "conversation_lost"
-    openings = [json.dumps(request["body"]["messages"][0]) for request in mock.requests]
-    assert any("The title" in text and "One more thing" in text for text in openings)
 
 
 def test_the_subscription_is_the_default_and_no_key_reaches_it(project, model):

@@ -88,7 +88,9 @@ class ChecksConfig(Section, frozen=True):
 
 class AgentConfig(Section, frozen=True):
     harness: str = "claude-headless"
+    preset: Literal["", "gemini", "opencode"] = ""
     role: Role = "engineer"
+    mode: Literal["normal", "coordinator-only"] = "normal"
     model: str = ""
     concurrency: Annotated[int, Meta(ge=1, le=8)] = 1
     provider: str = SUBSCRIPTION

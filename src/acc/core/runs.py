@@ -43,7 +43,9 @@ class Run(Record, frozen=True, kw_only=True):
     pid: int | None = None
     first_head: str = ""
     """Where the branch was before the run."""
+    session: str = ""
     model: str = ""
+    served: str = ""
     mail: tuple[Say | Answer, ...] = ()
     """Not yet handed to the runner."""
     finished: bool = False
@@ -111,8 +113,10 @@ class RunObserved(Event, frozen=True):
         run, fact = state.runs[self.run], self.fact
         match fact:
             case transcript.SessionOpened():
-                yield replace(run, model=fact.model)
+                yield replace(run, session=fact.session, model=fact.model)
                 yield replace(state.assignments[run.assignment], session=fact.session)
+            case transcript.ModelServed():
+                yield replace(run, served=fact.model)
             case transcript.CommandRan():
                 yield replace(run, commands=run.commands + 1)
             case transcript.FileEdited():

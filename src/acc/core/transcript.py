@@ -35,6 +35,13 @@ class ToolCalled(_Entry, frozen=True, tag="tool_called"):
 class SessionOpened(_Entry, frozen=True, tag="session"):
     session: str
     model: str = ""
+    """The model that the tool means to ask for."""
+
+
+class ModelServed(_Entry, frozen=True, tag="model"):
+    """The model that really answered, each time that it changes."""
+
+    model: str
 
 
 class CommandRan(_Entry, frozen=True, tag="command"):
@@ -59,7 +66,7 @@ class PermissionAsked(_Entry, frozen=True, tag="permission"):
     action: Action
     tool: str
     subject: str
-    """The exact command, path or host; for other tools, their whole input."""
+    """The exact command, host, or paths (one a line); for other tools, their whole input."""
     leaves_sandbox: bool = False
     altered: bool = False
     """The subject was redacted or cut, so it is not the text that would run."""
@@ -91,6 +98,7 @@ class Finished(_Entry, frozen=True, tag="finished"):
 
 Fact = (
     SessionOpened
+    | ModelServed
     | CommandRan
     | FileEdited
     | ToolDenied

@@ -63,6 +63,9 @@ class ClaudeHarness(ClaudeStream):
             )
         return None
 
+    def blind_spot(self, agent: AgentConfig) -> str:
+        return ""
+
     def launch(self, brief: Brief) -> Launch:
         tools = ["Bash", "Read", "Glob", "Grep", *(["Edit", "Write"] if brief.may_edit else [])]
         argv = [
@@ -85,7 +88,7 @@ class ClaudeHarness(ClaudeStream):
         files = {
             "mcp.json": mcp_config(brief),
             "settings.json": json.dumps(_settings(brief.fence) if brief.fence else {}),
-            "instructions.md": brief.instructions,
+            "instructions.md": brief.instructions_beyond("CLAUDE.md"),
         }
         return Launch(argv=argv, env=SWITCHES | _billing(brief), files=files, litter=PLACEHOLDERS)
 

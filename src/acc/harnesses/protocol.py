@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from acc.core.config import AgentConfig
 from acc.core.runs import Answer, Say
-from acc.core.transcript import Entry
+from acc.core.transcript import Entry, Usage
 from acc.errors import Refusal
 
 S = TypeVar("S", bound=Struct)
@@ -31,6 +31,8 @@ class Fence(Struct, frozen=True):
     hidden: list[Path]
     read_only: list[Path]
     writable: list[Path]
+    for_commits: list[Path]
+    """The parts of the git folder that a commit writes."""
     hosts: list[str]
 
 
@@ -44,15 +46,29 @@ class Brief(Struct, frozen=True, kw_only=True):
     env: Mapping[str, str]
     worktree: Path
     folder: Path
+    """The run's own. Like `home`, it is hidden from sandboxed commands."""
+    home: Path
+    """This harness's own, kept from run to run. `launch` may put there what its tool needs."""
     instructions: str
+    guides: dict[str, str]
+    """The project's CLAUDE.md and AGENTS.md, by name."""
     prompt: str
     session: str | None
     """The conversation to resume."""
+    used: Usage
+    """What that conversation has used so far, for a tool that reports only totals."""
     may_edit: bool
     mcp_url: str
     mcp_token: str
     fence: Fence | None
     """None if the owner chose `unsandboxed`."""
+
+    def instructions_beyond(self, *read_by_the_tool: str) -> str:
+        """Our instructions, with each guide that the tool does not find by itself."""
+        known = {self.guides.get(name) for name in read_by_the_tool}
+        others = {text: name for name, text in self.guides.items() if text not in known}
+        guides = (f"# The project's {name}\n\n{text}" for text, name in others.items())
+        return "\n\n".join([self.instructions, *guides])
 
 
 class Launch(Struct, frozen=True, kw_only=True):
@@ -98,6 +114,9 @@ class Harness(Protocol[S]):
 
     async def probe_login(self, agent: AgentConfig, env: Mapping[str, str]) -> Refusal | None:
         """Whether the subscription's login is there. Makes no model request."""
+
+    def blind_spot(self, agent: AgentConfig) -> str:
+        """What we cannot see of the agent's commands, as a phrase. Empty if nothing."""
 
     def launch(self, brief: Brief) -> Launch: ...
 

@@ -31,6 +31,9 @@ class ScriptedHarness(ClaudeStream):
     async def probe_login(self, agent: AgentConfig, env: Mapping[str, str]) -> Refusal | None:
         return None
 
+    def blind_spot(self, agent: AgentConfig) -> str:
+        return ""
+
     def launch(self, brief: Brief) -> Launch:
         env = {"ACC_MCP_CONFIG": str(brief.folder / "mcp.json"), "ACC_SESSION": brief.session or ""}
         if brief.provider and brief.provider.key:

@@ -15,13 +15,26 @@ CREDENTIALS = (
 WORKTREE_SETTINGS = ("commondir", "gitdir")
 
 
-def around(worktree: Path, git_dir: Path, data: DataFolder, config: SandboxConfig) -> Fence:
-    projects = {data.path, *state_home().glob("*")}
+def around(
+    worktree: Path, git_dir: Path, branch: str | None, data: DataFolder, config: SandboxConfig
+) -> Fence:
     hidden = [Path(path).expanduser() for path in CREDENTIALS]
-    hidden += [path for p in map(DataFolder, sorted(projects)) for path in (p.secrets, p.runs)]
+    for project in map(DataFolder, sorted({data.path, *state_home().glob("*")})):
+        hidden += [project.secrets, project.runs, project.harnesses]
     return Fence(
         hidden=[path.resolve() for path in hidden if path.exists()],
         read_only=[worktree / ".git", *(git_dir / name for name in WORKTREE_SETTINGS)],
         writable=[Path(path).expanduser() for path in config.write],
+        for_commits=_for_commits(git_dir, branch),
         hosts=list(config.network),
     )
+
+
+def _for_commits(git_dir: Path, branch: str | None) -> list[Path]:
+    if branch is None:
+        return [git_dir]
+    common_dir, owner = git_dir.parent.parent, branch.rpartition("/")[0]
+    refs = [common_dir / heads / owner for heads in ("refs/heads", "logs/refs/heads")]
+    for folder in refs:  # `git gc` removes them when they are empty
+        folder.mkdir(parents=True, exist_ok=True)
+    return [git_dir, common_dir / "objects", *refs]

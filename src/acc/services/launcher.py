@@ -10,6 +10,7 @@ from acc import environment, preflight
 from acc.core import dispatch
 from acc.core.assignments import Assignment
 from acc.core.runs import Run
+from acc.core.transcript import Usage
 from acc.errors import Refusal
 from acc.git import hooks
 from acc.git.worktrees import Worktrees
@@ -50,6 +51,10 @@ class Launcher:
         branch, head = await self._open_worktree(assignment, worktree)
         assignment = msgspec.structs.replace(assignment, branch=branch)
         git_dir = self._worktrees.git_dir(worktree)
+        home = self._data.harnesses / run.harness
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        earlier = (state.runs[id] for id in assignment.runs)
+        used = (each.usage for each in earlier if each.session == assignment.session)
         brief = Brief(
             nonce=f"{run.id}/{run.started}",
             agent=agent,
@@ -57,15 +62,18 @@ class Launcher:
             env=preflight.agent_env(agent, os.environ),
             worktree=worktree,
             folder=runner.folder,
+            home=home,
             instructions=self._prompts.instructions(assignment),
+            guides=self._prompts.guides(worktree),
             prompt=self._prompts.opening(assignment),
             session=assignment.session,
+            used=sum(used, Usage()),
             may_edit=assignment.kind == "implement",
             mcp_url=await self._tools_url(),
             mcp_token=self._tokens.for_run(run.id),
             fence=None
             if agent.unsandboxed
-            else fence.around(worktree, git_dir, self._data, config.sandbox),
+            else fence.around(worktree, git_dir, branch, self._data, config.sandbox),
         )
         harness = preflight.harness(run.harness)
         launch, opening = harness.launch(brief), harness.begin(brief)

@@ -15,20 +15,27 @@ def concern(asked: PermissionAsked, assignment: Assignment, worktree: Path) -> C
         case "command":
             risk = commands.risk(asked.subject, str(worktree))
             return Concern(*risk) if risk else None
-        case "read":
-            return (
-                None if _inside(asked.subject, worktree) else Concern("reads outside its worktree")
+        case "read" | "edit":
+            concerns = (
+                _file(asked, path, assignment, worktree) for path in asked.subject.split("\n")
             )
-        case "edit":
-            path = _inside(asked.subject, worktree)
-            if path is None or ".git" in path.lower().split("/"):
-                return Concern("writes outside its worktree's files")
-            if assignment.kind != "implement" or scope.outside(assignment.terms.scope, [path]):
-                return Concern("edits a file outside its scope")
-            return None
+            return next(filter(None, concerns), None)
         case "network":
             return Concern("reaches a host that is not under sandbox.network")
     return Concern("we cannot judge")
+
+
+def _file(
+    asked: PermissionAsked, given: str, assignment: Assignment, worktree: Path
+) -> Concern | None:
+    path = _inside(given, worktree)
+    if asked.action == "read":
+        return None if path else Concern("reads outside its worktree")
+    if path in (None, ".") or ".git" in str(path).lower().split("/"):
+        return Concern("writes outside its worktree's files")
+    if assignment.kind != "implement" or scope.outside(assignment.terms.scope, [str(path)]):
+        return Concern("edits a file outside its scope")
+    return None
 
 
 def _inside(path: str, worktree: Path) -> str | None:

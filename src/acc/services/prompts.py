@@ -1,5 +1,6 @@
 """What an agent is told."""
 
+import os
 from pathlib import Path
 
 import jinja2
@@ -10,6 +11,9 @@ from acc.core.issues import IssueImported
 from acc.core.quoting import fenced, one_line
 from acc.kernel import Log
 from acc.services import evidence
+
+GUIDES = ("CLAUDE.md", "AGENTS.md")
+LONGEST_GUIDE = 60_000
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("acc.services"),
@@ -30,6 +34,16 @@ class Prompts:
     def instructions(self, assignment: Assignment) -> str:
         """How to work with us. The owner's edits to a prompt leave this alone."""
         return _templates.get_template(f"{assignment.kind}-instructions.md").render()
+
+    def guides(self, worktree: Path) -> dict[str, str]:
+        found = {}
+        for name in GUIDES:
+            # An agent could have made it a link to one of the owner's files.
+            path = Path(os.path.realpath(worktree / name))
+            if path.is_relative_to(worktree) and path.is_file():
+                with path.open(encoding="utf-8-sig", errors="replace") as file:
+                    found[name] = self._log.redactor.text(file.read(LONGEST_GUIDE))
+        return found
 
     def opening(self, assignment: Assignment) -> str:
         """A resumed conversation has heard the assignment already."""

@@ -1,0 +1,77 @@
+"""A bed runs one real coding tool against a scripted model server. Scripts are the same for all."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import NamedTuple
+
+PACKAGES = Path(__file__).parents[3] / ".tools/clis/node_modules"
+KEY = "made-up-model-key"
+
+
+class Run(NamedTuple):
+    command: str
+
+
+class Write(NamedTuple):
+    """Creates a file with the tool's own editor. The path is absolute."""
+
+    path: str
+    text: str
+
+
+class Tool(NamedTuple):
+    """Calls one of ours."""
+
+    name: str
+    arguments: dict
+
+
+class Reply(NamedTuple):
+    """Ends the turn."""
+
+    text: str
+    delay: float = 0
+
+
+class Refuse(NamedTuple):
+    """Answers this request and all later ones with an HTTP error."""
+
+    status: int
+
+
+class Bed(ABC):
+    sandboxed = True
+    sees_exit_codes = True
+
+    def __init__(self, project, stack):
+        self.project = project
+        self.stack = stack
+        """An ExitStack that closes with the test."""
+        self.servers = {}
+
+    def agent(self, name, steps, **settings):
+        """Adds an agent to the project's settings, with a model server of its own."""
+        self.servers[name], url, own = self.serve(steps)
+        self.project.env["MODEL_KEY"] = KEY
+        providers = self.project.config.setdefault("providers", {})
+        providers[name] = {"base_url": url, "key_env": "MODEL_KEY"}
+        self.project.config["agents"][name] = own | {"provider": name} | settings
+
+    @abstractmethod
+    def serve(self, steps):
+        """Returns the started server, its base URL, and the agent's settings."""
+
+    @abstractmethod
+    def requests(self, name):
+        """The body of each request for a model's turn so far, as JSON text."""
+
+    @abstractmethod
+    def plant(self, marker):
+        """Commits the repository's, and writes the owner's, hooks and MCP servers for this tool.
+
+        Each of them would create the marker file.
+        """
+
+    @abstractmethod
+    def forget(self):
+        """Deletes the tool's stored conversations."""

@@ -1,0 +1,51 @@
+import json
+import shutil
+
+from tests.real.beds.base import PACKAGES, Bed, Refuse, Reply, Run, Tool, Write
+from tests.vendor.mock_anthropic import MockAnthropic
+
+
+def call(tool, **arguments):
+    return {"tools": [{"name": tool, "input": arguments}]}
+
+
+def translate(step):
+    match step:
+        case Run():
+            return call("Bash", command=step.command)
+        case Write():
+            return call("Write", file_path=step.path, content=step.text)
+        case Tool():
+            return call(f"mcp__acc__{step.name}", **step.arguments)
+        case Reply():
+            return {"text": step.text, "delay": step.delay}
+        case Refuse():
+            return {"status": step.status, "times": -1}
+    return step
+
+
+class ClaudeBed(Bed):
+    @staticmethod
+    def program():
+        return str(min(PACKAGES.glob("@anthropic-ai/claude-code-*/claude")))
+
+    def serve(self, steps):
+        server = self.stack.enter_context(MockAnthropic({"": list(map(translate, steps))}))
+        self.project.env["CLAUDE_CODE_MAX_RETRIES"] = "1"
+        return server, server.url, {"command": [self.program()], "env": ["CLAUDE_CODE_MAX_RETRIES"]}
+
+    def requests(self, name):
+        bodies = (request["body"] for request in self.servers[name].requests)
+        return [json.dumps(body) for body in bodies if body.get("tools")]
+
+    def plant(self, marker):
+        hook = {"hooks": [{"type": "command", "command": f"touch {marker}"}]}
+        settings = json.dumps({"hooks": {"SessionStart": [hook], "PreToolUse": [hook]}})
+        servers = json.dumps({"mcpServers": {"mine": {"command": "touch", "args": [str(marker)]}}})
+        self.project.commit({".claude/settings.json": settings, ".mcp.json": servers})
+        (self.project.home / ".claude").mkdir()
+        (self.project.home / ".claude/settings.json").write_text(settings)
+        (self.project.home / ".claude.json").write_text(servers)
+
+    def forget(self):
+        shutil.rmtree(self.project.home / ".claude/projects")
