@@ -1,0 +1,74 @@
+"""The Agent Client Protocol's JSON-RPC, in both directions."""
+
+from collections.abc import Mapping
+
+import msgspec
+from msgspec.json import Decoder
+from msgspec.structs import replace
+
+from acc.core.runs import Answer, Say
+from acc.core.transcript import Output
+from acc.harnesses import acp_session, acp_updates
+from acc.harnesses.acp_state import Conversation
+from acc.harnesses.acp_wire import Envelope, Id, Notice, Permission, refuse, reply
+from acc.harnesses.protocol import Brief, Request, Step
+
+ODD = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+
+_envelope = Decoder(Envelope).decode
+_notice = Decoder(Notice).decode
+_permission = Decoder(Permission).decode
+
+
+class AcpStream:
+    state_type = Conversation
+    standing_replies: Mapping[str, object] = {}
+    """To a vendor's own requests, by method."""
+
+    def begin(self, brief: Brief) -> Step[Conversation]:
+        state = Conversation(
+            folder=str(brief.folder),
+            worktree=str(brief.worktree),
+            model=brief.agent.model,
+            session=brief.session or "",
+            used=brief.used,
+        )
+        return Step(state, send=[acp_session.INITIALIZE])
+
+    def request(self, state: Conversation, request: Request) -> Step[Conversation]:
+        if isinstance(request, Say):
+            # A second prompt would cancel the turn, so this one waits for its end.
+            return Step(replace(state, unsent=(*state.unsent, request)))
+        if isinstance(request, Answer):
+            return acp_updates.answer(state, request)
+        return Step(state)
+
+    def read(self, state: Conversation, raw: bytes) -> Step[Conversation]:
+        try:
+            return self._read(state, _envelope(raw))
+        except ODD:
+            words = raw.decode(errors="replace").rstrip()
+            return Step(state, [Output(words)] if words else ())
+
+    def _read(self, state: Conversation, line: Envelope) -> Step[Conversation]:
+        if line.id is None:
+            if line.method == "session/update" and state.open:
+                return acp_updates.updated(state, _notice(line.params).update)
+            return Step(state)
+        if line.method:
+            return self._requested(replace(state, requests=state.requests + 1), line.id, line)
+        if line.error:
+            return acp_session.refused(state, str(line.id), line.error)
+        return acp_session.answered(state, str(line.id), msgspec.json.decode(line.result))
+
+    def _requested(self, state: Conversation, id: Id, line: Envelope) -> Step[Conversation]:
+        number = str(state.requests)
+        if line.method in self.standing_replies:
+            return Step(state, send=[reply(number, id, self.standing_replies[line.method])])
+        if line.method != "session/request_permission":
+            return Step(state, send=[refuse(number, id)])
+        try:
+            request = _permission(line.params)
+        except ODD as error:
+            return Step(state, [Output(f"An unreadable request: {error}")], [refuse(number, id)])
+        return acp_updates.asks(state, number, id, request)
