@@ -1,0 +1,44 @@
+"""A fence, as a Codex permission profile."""
+
+from pathlib import Path
+
+from acc.harnesses.protocol import Brief
+
+
+def prepare(brief: Brief, hide: Path) -> dict[str, object]:
+    """Makes the folders that commands may use as scratch, and returns the settings."""
+    fence = brief.fence
+    if fence is None:
+        return {"default_permissions": ":danger-full-access"}
+    # The shared temp folder stays read-only: a checkout, or another program's files, may be there.
+    temp, cache = brief.folder / "tmp", brief.home / "cache"
+    for folder in (temp, cache):
+        folder.mkdir(parents=True, exist_ok=True)
+    writable = [brief.worktree, temp, cache, *fence.writable, *fence.for_commits]
+    hidden = [*fence.hidden, *([hide] if hide.exists() else [])]
+    return {
+        "default_permissions": "acc",
+        "permissions.acc.filesystem": _readable()
+        | dict.fromkeys(map(str, writable), "write")
+        | dict.fromkeys(map(str, fence.read_only), "read")
+        | dict.fromkeys(map(str, hidden), "deny"),
+        # Without the proxy, `enabled` would open the whole network.
+        "features.network_proxy": True,
+        "permissions.acc.network.enabled": True,
+        "permissions.acc.network.domains": dict.fromkeys(fence.hosts, "allow"),
+        "shell_environment_policy.set": {
+            "TMPDIR": str(temp),
+            "XDG_CACHE_HOME": str(cache),
+            "npm_config_cache": str(cache / "npm"),
+        },
+    }
+
+
+def _readable() -> dict[str, str]:
+    """Everything, but not as `:root = "read"`.
+
+    A model can mark a command as escalated, and the request that we get does not show it. Once
+    accepted, such a command may write anywhere, unless the root is denied: then it stays fenced in.
+    """
+    top = (path for path in sorted(Path("/").iterdir()) if path.name not in ("dev", "proc"))
+    return {":root": "deny", ":minimal": "read"} | dict.fromkeys(map(str, top), "read")
