@@ -403,3 +403,40 @@ def test_planted_secrets_never_survive(before, secret, after):
 def test_redacting_twice_changes_nothing_more(text):
     once = REDACTOR.text(text)
     assert REDACTOR.text(once) == once
+
+
+def chunk(text, kind="agent_message_chunk"):
+    update = {"sessionUpdate": kind, "content": {"type": "text", "text": text}}
+    return json.dumps({"method": "session/update", "params": {"update": update}}).encode() + b"\n"
+
+
+def said(text, size):
+    stream = REDACTOR.stream()
+    fed = b"".join(stream.feed(chunk(text[at : at + size])) for at in range(0, len(text), size))
+    lines = map(json.loads, (fed + stream.finish()).splitlines())
+    return "".join(line["params"]["update"]["content"]["text"] for line in lines)
+
+
+@pytest.mark.parametrize("size", [1, 4, 30])
+def test_a_secret_that_is_streamed_in_chunks_is_hidden(size):
+    for secret in (*TOKENS, LITERAL):
+        assert said(f"One.\nUse {secret} now", size) == f"One.\nUse {MARK} now"
+    body = noise(64)
+    key = "-----BEGIN " + f"PRIVATE KEY-----\n{body}\n{body}\n-----END PRIVATE KEY-----\n"
+    assert body[:8] not in said(key, size)
+
+
+@given(st.text(' \\n\n"é😀'), st.integers(1, 9))
+def test_joining_chunks_loses_no_text(text, size):
+    assert said(text, size) == text
+
+
+def test_a_chunk_waits_only_for_its_line_to_end_and_a_request_never_waits():
+    stream = REDACTOR.stream()
+    request = b'{"id":1,"params":{"rawInput":{"type":"a_chunk","text":"ls"}}}\n'
+    thought = chunk("hm", "agent_thought_chunk")
+
+    assert stream.feed(chunk("one\ntw")) == chunk("one\n")
+    assert stream.feed(chunk("o") + thought) == chunk("two")
+    assert stream.feed(request) == thought + request
+    assert stream.feed(chunk("x" * 5000) * 2) == chunk("x" * 10_000)

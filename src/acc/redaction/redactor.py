@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import re2
 
+from acc.redaction.chunks import Chunks
 from acc.redaction.cutting import MAX_LINE, LongLine, is_json, quote, unquote
 from acc.redaction.patterns import MARK, RULES, Span, literal_rules
 from acc.redaction.private_keys import BEGIN, KeyFinder
@@ -111,6 +112,7 @@ class LineStream:
         self._redactor = redactor
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._keys = KeyFinder()
+        self._chunks = Chunks()
         self._partial = bytearray()
         self._long: LongLine | None = None
 
@@ -123,7 +125,8 @@ class LineStream:
     def finish(self) -> bytes:
         """The last line, if the stream did not end it."""
         self._extend(self._decoder.decode(b"", final=True).encode())
-        return self._end_line() if self._partial or self._long else b""
+        last = self._end_line() if self._partial or self._long else b""
+        return last + self._redact(self._chunks.flush())
 
     def _take(self, data: bytes) -> bytes:
         first, last = data.find(b"\n"), data.rfind(b"\n")
@@ -154,6 +157,9 @@ class LineStream:
         return line
 
     def _lines(self, data: bytes) -> bytes:
+        return self._redact(self._chunks.join(data))
+
+    def _redact(self, data: bytes) -> bytes:
         parts = []
         done = 0
         while done < len(data):
