@@ -16,7 +16,7 @@ def translate(step):
         case Write():
             return call("write_file", file_path=step.path, content=step.text)
         case Tool():
-            return call(f"mcp_acc_{step.name}", **step.arguments)
+            return call(f"discovered_tool_{step.name}", **step.arguments)
         case Reply():
             pieces = (step.text[at : at + 4] for at in range(0, len(step.text), 4))
             return {"parts": [{"text": piece} for piece in pieces], "delay": step.delay}
