@@ -18,6 +18,7 @@ from acc.harnesses.codex_stream import PROVIDER, CodexStream
 from acc.harnesses.protocol import Brief, Launch, Provider
 
 KEY = "ACC_PROVIDER_KEY"
+CODEX_ALONE = (KEY, "CODEX_HOME", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN")
 HEADERS = "mcp-headers.json"
 OPENAI = "https://api.openai.com/v1"
 FEATURES_OFF = (
@@ -40,7 +41,6 @@ SETTINGS: dict[str, object] = {
     "allow_login_shell": False,  # a profile would reset PATH, and may export secrets
     # The default would drop GIT_CONFIG_KEY_0, and our git hooks with it.
     "shell_environment_policy.ignore_default_excludes": True,
-    "shell_environment_policy.exclude": [KEY, "CODEX_HOME", "CODEX_ACCESS_TOKEN"],
 }
 
 
@@ -73,17 +73,19 @@ class CodexHarness(CodexStream):
         return None
 
     def blind_spot(self, agent: AgentConfig) -> str:
-        return ""
+        return "how a command ended that met a permission error at once, or outlived the turn"
 
     def launch(self, brief: Brief) -> Launch:
         # The app server cannot be told to ignore a home's config, rules and hooks, so it gets ours.
         home = brief.home / "home"
         home.mkdir(exist_ok=True)
         _link_login(home, brief.env)
+        key = {KEY: brief.provider.key} if brief.provider and brief.provider.key else {}
+        copies = [name for name, value in brief.env.items() if value in key.values()]
         settings = SETTINGS | _tools(brief) | _billing(brief.provider)
+        settings["shell_environment_policy.exclude"] = [*CODEX_ALONE, *copies]
         settings |= codex_sandbox.prepare(brief, hide=_login(brief.env))
         flags = [word for each in settings.items() for word in ("-c", _setting(*each))]
-        key = {KEY: brief.provider.key} if brief.provider and brief.provider.key else {}
         return Launch(
             argv=[*_command(brief.agent), *flags, "app-server"],
             env={"CODEX_HOME": str(home), "NO_COLOR": "1", **key},

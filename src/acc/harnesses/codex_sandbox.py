@@ -40,5 +40,6 @@ def _readable() -> dict[str, str]:
     A model can mark a command as escalated, and the request that we get does not show it. Once
     accepted, such a command may write anywhere, unless the root is denied: then it stays fenced in.
     """
-    top = (path for path in sorted(Path("/").iterdir()) if path.name not in ("dev", "proc"))
+    own = ("dev", "proc")  # the sandbox has its own
+    top = (path for path in sorted(Path("/").iterdir()) if path.name not in own and path.exists())
     return {":root": "deny", ":minimal": "read"} | dict.fromkeys(map(str, top), "read")

@@ -128,7 +128,7 @@ def _open(state: Conversation) -> Step[Conversation]:
 
 def _response(state: Conversation, id: str, line: wire.Line) -> Step[Conversation]:
     result = line.result
-    if line.error:
+    if line.error and isinstance(line.id, str):  # all of our calls have names
         lost = id == "resume" and line.error.code == INVALID_REQUEST
         return _finish(state, line.error.message, "conversation_lost" if lost else "agent_error")
     if id.startswith(REFUSAL):
