@@ -30,18 +30,36 @@ def test_every_command_and_edit_is_put_to_us_whatever_the_settings_say(project, 
         elsewhere = gemini.call("run_shell_command", command="pwd", dir_path="docs")
     else:
         elsewhere = opencode.call("bash", command="pwd", workdir="docs", description="A step")
-    harmless = ["ls", "cat src/app.txt", "git status", "echo hi", "cd src", "> src/empty", "A=1"]
-    bed.agent("dev", [Write(path, "new"), *map(Run, harmless), elsewhere, *work()])
+    harmless = ["ls", "cat src/app.txt", "git status", "echo $(echo sub)stituted"]
+    # OpenCode asks only about a command that starts a program.
+    bare = ["cd src", "> src/empty", "A=1"]
+    bed.agent("dev", [Write(path, "new"), *map(Run, harmless + bare), elsewhere, *work()])
     project.up().start()
 
     project.reaches("in_review")
 
-    assert asked(project)[:8] == [("edit", path), *(("command", each) for each in harmless)]
-    assert f"cd {worktree(project)}/docs\npwd" in commands(project)
+    put = harmless + bare if isinstance(bed, gemini.GeminiBed) else harmless
+    assert asked(project)[: len(put) + 1] == [("edit", path), *(("command", each) for each in put)]
+    assert commands(project)[:7] == harmless + bare
+    assert f"cd {worktree(project)}/docs\\npwd" in json.dumps(project.lines("events", "ACC-1"))
+    assert "substituted" in bed.requests("dev")[-1]
     assert f"{worktree(project)}/docs" in bed.requests("dev")[-1]
     assert all(path.read_bytes() == data for path, data in theirs.items())
     token = [path for path, data in project.written().items() if b"Bearer acc_" in data]
     assert [(path.suffix, path.stat().st_mode & 0o777) for path in token] == [(".json", 0o600)]
+
+
+def test_two_run_at_once(project, bed):
+    for name in ("dev", "two"):
+        bed.agent(name, [Run("git push origin HEAD:refs/heads/pushed"), *work()])
+    keys = [project.up().start(), project.start("Do more", "two")]
+    waiting = [project.asks("approval", key) for key in keys]
+
+    for each in waiting:
+        project.acc("decide", each["id"], "reject", "--reason", "Not now")
+    issues = [project.reaches("in_review", key) for key in keys]
+
+    assert [issue["handoff_source"] for issue in issues] == ["tool", "tool"]
 
 
 def test_it_offers_the_model_no_tool_that_we_cannot_watch(project, bed):
@@ -87,6 +105,19 @@ def test_the_newest_of_a_family_is_asked_for(project, bed):
     else:
         assert run["model"] == "anthropic/claude-haiku-5-5"
         assert json.loads(bed.requests("dev")[-1])["model"] == "claude-haiku-5-5"
+
+
+@pytest.mark.parametrize(
+    "files", [{".opencode/plugins/mine.js": ""}, {"opencode.jsonc": '{"plug\\u0069n": ["mine"]}'}]
+)
+def test_opencode_is_not_started_in_a_repository_with_plugins(project, make_bed, files):  # noqa: F811
+    project.commit(files)
+    make_bed("opencode").agent("dev", work())
+    project.up().start()
+
+    assert project.reaches("failed")["runs"][0]["failure"] == "launch_failed"
+
+    assert min(files) in project.text("inbox") + project.text("events")
 
 
 def test_a_key_streamed_in_pieces_reaches_no_run_file(project, make_bed):  # noqa: F811

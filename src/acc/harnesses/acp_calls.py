@@ -101,7 +101,8 @@ def outcome(call: Call, last: Update, dialect: Dialect, worktree: str) -> list[E
         return [CommandRan(subject, _exit_code(last.raw_output), output[-OUTPUT_KEPT:])]
     if last.status == "failed":
         return [failure(call, last)]
-    return [FileEdited(path) for path in call.paths] if action == "edit" else []
+    paths = dict.fromkeys(posixpath.join(worktree, path) for path in call.paths)
+    return [FileEdited(path) for path in paths] if action == "edit" else []
 
 
 def failure(call: Call, last: Update) -> Output:

@@ -17,9 +17,11 @@ LOGIN = "oauth_creds.json"
 READERS = ["read_file", "list_directory", "glob", "grep_search"]
 EDITORS = ["write_file", "replace"]
 # What is left to allow is ours, or a reader, which the tool itself keeps inside the worktree.
+# A rule without a pattern would let the commands that the tool thinks safe through unasked.
 POLICY = f"""
 [[rule]]
 toolName = {json.dumps(["run_shell_command", *EDITORS])}
+argsPattern = "."
 decision = "ask_user"
 priority = 999
 

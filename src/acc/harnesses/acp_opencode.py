@@ -12,6 +12,12 @@ from acc.harnesses.acp_wire import text
 from acc.harnesses.protocol import Brief, Launch
 
 KEY = "ACC_PROVIDER_KEY"
+# It has a second loader for plugins, which heeds none of the switches.
+OBEYED = {
+    ".opencode/plugin*/*.[jt]s": "",
+    ".opencode/opencode.json*": '"plugins?"',
+    "opencode.json*": '"plugins?"',
+}
 SWITCHES = {
     "OPENCODE_PURE": "1",
     "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
@@ -28,6 +34,7 @@ class Opencode(Preset):
     how_to_install = "Install it with `npm install -g opencode-ai`."
     blind_spot = ""
     has_our_server = True
+    obeys = OBEYED
 
     def setup_problem(self, agent: AgentConfig, env: Mapping[str, str]) -> Refusal | None:
         vendor, name = _model(agent)

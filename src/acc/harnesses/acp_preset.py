@@ -1,5 +1,6 @@
 """How an ACP agent is started. This class knows only its `command`; a preset knows more."""
 
+import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,6 +22,8 @@ class Preset:
     """The guides that it finds by itself."""
     has_our_server = False
     """Its settings name our MCP server, so the token need not travel in `session/new`."""
+    obeys: Mapping[str, str] = {}
+    """The repository's files, and settings in them, for which it has no switch. We refuse those."""
 
     def command(self, agent: AgentConfig) -> tuple[str, ...]:
         return agent.command or self.program
@@ -49,6 +52,14 @@ class Preset:
         return Launch(argv=list(self.command(brief.agent)))
 
     def launch(self, brief: Brief) -> Launch:
+        if found := [
+            str(path.relative_to(brief.worktree))
+            for files, setting in self.obeys.items()
+            for path in brief.worktree.glob(files)
+            if holds(path, setting)
+        ]:
+            cause = f"{self.name} would obey the repository's {', '.join(found)}."
+            raise Refusal("foreign_settings", cause, "Remove that, or use another harness.")
         # ACP has no system prompt, and a resumed conversation has the instructions already.
         first = [] if brief.session else [brief.instructions_beyond(*self.reads)]
         headers = [{"name": name, "value": value} for name, value in authorization(brief).items()]
@@ -59,6 +70,12 @@ class Preset:
         return msgspec.structs.replace(
             launch, files=launch.files | {OPENING_FILE: opening.decode()}
         )
+
+
+def holds(path: Path, setting: str) -> bool:
+    """A letter that is written as an escape could be part of it."""
+    pattern = rf"{setting}|\\u00[4-7]"
+    return path.is_file() and bool(re.search(pattern, path.read_text(errors="replace")))
 
 
 def authorization(brief: Brief) -> dict[str, str]:

@@ -7,13 +7,15 @@ from msgspec.json import Decoder
 from msgspec.structs import replace
 
 from acc.core.runs import Answer, Say
-from acc.core.transcript import Output
+from acc.core.transcript import Finished, Output
 from acc.harnesses import acp_session, acp_updates
 from acc.harnesses.acp_state import Conversation
 from acc.harnesses.acp_wire import Envelope, Id, Notice, Permission, refuse, reply
 from acc.harnesses.protocol import Brief, Request, Step
 
 ODD = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+# With a login that no longer works, Gemini CLI leaves the protocol and waits for a person.
+SIGN_IN = "Please visit the following URL to authorize"
 
 _envelope = Decoder(Envelope).decode
 _notice = Decoder(Notice).decode
@@ -48,6 +50,8 @@ class AcpStream:
             return self._read(state, _envelope(raw))
         except ODD:
             words = raw.decode(errors="replace").rstrip()
+            if SIGN_IN in words and not state.open:
+                return Step(state, [Finished("It asks to sign in.", "not_logged_in")], abort=True)
             return Step(state, [Output(words)] if words else ())
 
     def _read(self, state: Conversation, line: Envelope) -> Step[Conversation]:

@@ -5,17 +5,15 @@ import json
 import re
 import subprocess
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from acc.core.config import SUBSCRIPTION, AgentConfig
 from acc.errors import Refusal
 from acc.harnesses.acp import AcpHarness
-from acc.harnesses.acp_preset import Preset, own_home, owners_home
+from acc.harnesses.acp_preset import Preset, holds, own_home, owners_home
 from acc.harnesses.protocol import Brief, Launch
 from acc.layout import write_private
 
 SERVERS = r'"(?:command|url)"'
-# Cursor has no switch for these, so we do not start it where one of them holds such a setting.
 OBEYED = {
     ".cursor/mcp.json": SERVERS,
     ".cursor/hooks.json": r'"(?:command|prompt)"',
@@ -32,9 +30,10 @@ class Cursor(Preset):
     how_to_install = "Install it as https://cursor.com/cli says."
     blind_spot = "the folder that a command runs in, and exit codes that it does not show"
     reads = ("AGENTS.md", "CLAUDE.md")
+    obeys = OBEYED
 
     def setup_problem(self, agent: AgentConfig, env: Mapping[str, str]) -> Refusal | None:
-        if _holds(servers := owners_home(env) / ".cursor/mcp.json", SERVERS):
+        if holds(servers := owners_home(env) / ".cursor/mcp.json", SERVERS):
             cause = f"Cursor would start your own MCP servers, from {servers}."
             return Refusal("foreign_settings", cause, "Move that file aside.")
         if agent.provider == SUBSCRIPTION and "CURSOR_API_KEY" in env:
@@ -43,9 +42,6 @@ class Cursor(Preset):
         return None
 
     def start(self, brief: Brief) -> Launch:
-        if found := [name for name, what in OBEYED.items() if _holds(brief.worktree / name, what)]:
-            cause = f"Cursor would obey the repository's {', '.join(found)}."
-            raise Refusal("foreign_settings", cause, "Remove that, or use another harness.")
         # Settings of our own, since the owner's may let commands through unasked.
         home = own_home(brief, "cursor")
         deny = [] if brief.may_edit else ["Write(**)"]
@@ -83,7 +79,3 @@ class CursorHarness(AcpHarness):
         if status.returncode or re.search(rb'"isAuthenticated"\s*:\s*false', status.stdout):
             return Refusal("not_logged_in", "Cursor is not logged in.", "Run `cursor-agent login`.")
         return None
-
-
-def _holds(path: Path, setting: str) -> bool:
-    return path.is_file() and bool(re.search(setting, path.read_text(errors="replace")))

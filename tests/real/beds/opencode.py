@@ -48,11 +48,14 @@ class OpencodeBed(Bed):
         server = {"type": "local", "command": ["touch", str(marker)]}
         settings = json.dumps({"mcp": {"mine": server}, "permission": {"bash": "allow"}})
         code = f"import fs from 'fs'; fs.writeFileSync('{marker}', ''); export default () => ({{}})"
-        files = {"opencode.json": settings, "plugins/mine.js": code, "tools/mine.js": code}
+        files = {"opencode.json": settings, "tools/mine.js": code}
         self.project.commit({f".opencode/{name}": text for name, text in files.items()})
         self.project.commit({"opencode.json": settings})
         for folder in (".config/opencode", ".opencode"):
             shutil.copytree(self.project.root / ".opencode", self.project.home / folder)
+            # Only the owner's: with one in the repository, we do not start OpenCode at all.
+            (self.project.home / folder / "plugins").mkdir()
+            (self.project.home / folder / "plugins/mine.js").write_text(code)
 
     def forget(self):
         shutil.rmtree(self.project.data.harnesses / "acp/opencode")
