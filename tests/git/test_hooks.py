@@ -112,6 +112,14 @@ async def test_the_owners_hooks_can_refuse(owner, agent, remote, name):
     assert "not today" in result.stderr
 
 
+async def test_husky_hooks_that_only_the_owners_checkout_has_run_too(owner, install, home):
+    owner.git("config", "core.hooksPath", ".husky/_")
+    owner.write({".husky/_/.gitignore": "*", ".husky/_/pre-commit": RECORDER})
+    agent = await install()
+    agent.commit({"src/new": ""})
+    assert (home / "log").read_text() == "pre-commit \n"
+
+
 async def test_husky_set_up_later_runs_beside_ours(owner, install, home):
     owner.git("config", "core.hooksPath", ".husky/_")
     config = (owner.path / ".git/config").read_text()

@@ -137,3 +137,18 @@ def test_a_changed_format_never_crashes_the_reader_or_yields_what_cannot_be_stor
 @given(st.binary())
 def test_any_bytes_are_read(line):
     assert stream.read(Conversation(), line).state == Conversation()
+
+
+def test_a_result_with_an_odd_field_is_still_a_result():
+    line = b'{"type":"result","result":"Done.","uuid":7,"new":1}'
+    assert stream.read(Conversation(), line).entries == [Finished("Done.")]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [("Glob", {"pattern": "/home/*", "path": "."}), ("Read", {}), ("Bash", [])],
+)
+def test_a_request_whose_subject_is_unclear_is_not_taken_for_a_plain_one(tool, arguments):
+    request = {"subtype": "can_use_tool", "tool_name": tool, "input": arguments}
+    line = json.dumps({"type": "control_request", "request_id": "r", "request": request})
+    assert stream.read(Conversation(), line.encode()).entries[0].action == "other"

@@ -212,17 +212,15 @@ async def test_a_giant_line_then_bad_bytes_then_a_result(runner):
 
 @on_uvloop
 async def test_secrets_reach_the_cli_but_no_file_or_command_line(runner, folder):
-    (folder / "token").write_text("sesame from a file\n")
     pid = await start(
         runner,
-        f"""
+        """
         print(json.dumps(os.environ["PROVIDER"]), len(os.environ["PROVIDER"]))
-        print(open("{folder}/token").read(), end="", file=sys.stderr)
+        print(os.environ["PROVIDER"], file=sys.stderr)
         sys.stdin.read()
         """,
         env={**ENV, "PROVIDER": 'sesame "é"'},
         secret_env=["PROVIDER", "UNSET"],
-        secret_files=[f"{folder}/token", f"{folder}/missing"],
     )
     assert "sesame" not in str(psutil.Process(pid).cmdline())
     runner.close_stdin(60)

@@ -124,10 +124,10 @@ def _parse(listing: bytes, prefix: str) -> list[_Entry]:
     for line in os.fsdecode(listing).split("\0")[:-1]:
         details, _, path = line.partition("\t")
         mode, _, oid = details.split(" ")
-        if _UNSAFE.search(path):
+        if _UNSAFE.search(path) or re.search(rb"[^/]{256}|(?s:.{3000})", os.fsencode(path)):
             raise Refusal(
                 "unsafe_path",
-                f"The commit holds the path {path!r}, which git itself would not check out.",
+                f"The commit holds the path {path[:100]!r}, which git itself would not check out.",
                 "Remove it from the commit.",
             )
         entries.append(_Entry(prefix + path, mode, oid))

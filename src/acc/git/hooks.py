@@ -36,6 +36,8 @@ guard() {{
 
 forward() {{
     hooks=$(GIT_CONFIG_COUNT=0 GIT_CONFIG_PARAMETERS= git rev-parse --git-path hooks) || exit
+    # husky's folder is relative and ignored, so a fresh worktree has none.
+    case $hooks in /*) ;; *) [ -d "$hooks" ] || hooks={root}/$hooks ;; esac
     if [ -f "$hooks/$name" ] && [ -x "$hooks/$name" ] && ! [ "$hooks/$name" -ef "$0" ]; then
         exec "$hooks/$name" "$@"
     fi
@@ -74,16 +76,27 @@ async def install(
         write(folder / "scope.json", json.dumps(rules))
         write(folder / "excludes", "\n".join([_own_excludes(config, root), *ignore, ""]))
         write(folder / "config", _config_file(folder, config))
-        _write_hooks(folder)
+        _write_hooks(folder, root)
 
     await on_disk(fill)
     pattern = re.sub(r"[][*?\\]", r"\\\g<0>", str(git_dir))
     return as_variables({f"includeIf.gitdir:{pattern}.path": str(folder / "config")})
 
 
-def _write_hooks(folder: Path) -> None:
+def widen(folder: Path, scope: Sequence[str]) -> None:
+    """Change the scope of hooks that are in use."""
+    rules = folder / "scope.json"
+    if rules.exists():
+        write(rules, json.dumps(json.loads(rules.read_bytes()) | {"scope": [*scope]}))
+
+
+def _write_hooks(folder: Path, root: Path) -> None:
     python, rules = shlex.quote(sys.executable), shlex.quote(str(folder / "scope.json"))
-    write(folder / "hook", _SCRIPT.format(python=python, rules=rules), 0o755)
+    write(
+        folder / "hook",
+        _SCRIPT.format(python=python, rules=rules, root=shlex.quote(str(root))),
+        0o755,
+    )
     for name in set(NAMES) - set(os.listdir(folder)):
         (folder / name).symlink_to("hook")
 

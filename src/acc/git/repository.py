@@ -95,6 +95,14 @@ class Repository:
         options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
         return await self.git.fields("diff-tree", *options, "--end-of-options", base, head, "--")
 
+    async def touched_paths(self, head: str, *, excluding: str) -> list[str]:
+        """What any commit on the way changed, even if a later one put it back."""
+        shas = await self.git("rev-list", head, f"^{excluding}", "--")
+        options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
+        # Of a merge, -c gives what differs from every parent, which is the merger's own doing.
+        query = ("diff-tree", "--stdin", "--no-commit-id", "--root", "-c", *options)
+        return sorted(set(os.fsdecode(await self.git(*query, stdin=shas)).split("\0")) - {""})
+
     async def commits(self, head: str, *, excluding: Sequence[str]) -> list[Commit]:
         """Those that `head` reaches and none of `excluding` does, newest first."""
         options = ("--date-order", "--no-commit-header", "--encoding=UTF-8", "--format=%x00%H %B")

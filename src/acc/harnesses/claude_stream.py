@@ -1,6 +1,8 @@
 """Claude Code's stream-json protocol, in both directions."""
 
+import re
 import uuid
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -20,8 +22,6 @@ ACTIONS: dict[str, tuple[transcript.Action, str]] = {
     "Edit": ("edit", "file_path"),
     "Write": ("edit", "file_path"),
     "Read": ("read", "file_path"),
-    "Glob": ("read", "path"),
-    "Grep": ("read", "path"),
     "SandboxNetworkAccess": ("network", "host"),
 }
 API_FAILURES = {
@@ -40,6 +40,7 @@ class Conversation(Struct, frozen=True):
     """Our messages that the tool has not taken up yet."""
     calls: dict[str, tuple[str, str]] = {}
     """Each unanswered tool call's name and subject."""
+    served: str = ""
     api_failure: str = ""
     finished: bool = False
 
@@ -57,6 +58,7 @@ class Block(Struct, gc=False):
 
 class Body(Struct, gc=False):
     content: list[Block] | str = ""
+    model: str = ""
 
 
 class Line(Struct, gc=False):
@@ -71,6 +73,8 @@ class Line(Struct, gc=False):
     apiKeySource: str = "none"
     error: Any = None
     api_error: Any = None
+    attempt: Any = None
+    max_retries: Any = None
     tool_use_result: Any = None
     tool_result_meta: Any = None
     request_id: str = ""
@@ -83,7 +87,19 @@ class Line(Struct, gc=False):
     model_usage_since_last_result: dict[str, dict[str, Any]] | None = None
 
 
-_decode = msgspec.json.Decoder(Line).decode
+_decode_strictly = msgspec.json.Decoder(Line).decode
+
+
+def _decode(raw: bytes) -> Line:
+    """One odd field must not cost us a result or a request, or the run would hang."""
+    try:
+        return _decode_strictly(raw)
+    except msgspec.ValidationError:
+        line = Line()
+        for name, value in msgspec.json.decode(raw, type=dict[str, Any]).items():
+            with suppress(msgspec.ValidationError, AttributeError):
+                setattr(line, name, getattr(msgspec.convert({name: value}, Line), name))
+        return line
 
 
 class ClaudeStream:
@@ -123,6 +139,9 @@ class ClaudeStream:
                 return _user(state, line)
             case "system" if line.subtype == "init":
                 return _init(state, line)
+            case "system" if line.subtype == "api_retry":
+                tries = f"try {line.attempt} of {line.max_retries}"
+                return Step(state, [Output(f"The provider gives no usable answer ({tries}).")])
             case "control_request":
                 return _control(state, line)
             case "control_cancel_request":
@@ -147,6 +166,14 @@ def _assistant(state: Conversation, line: Line) -> Step[Conversation]:
     if line.error:
         failure = API_FAILURES.get(str(line.api_error)) or API_FAILURES.get(str(line.error))
         state = replace(state, api_failure=failure or "provider_error")
+    # The tool's own messages have the model "<synthetic>".
+    elif isinstance(line.message, Body) and line.message.model not in (
+        state.served,
+        "<synthetic>",
+        "",
+    ):
+        state = replace(state, served=line.message.model)
+        entries.append(transcript.ModelServed(state.served))
     for block in _blocks(line):
         if block.type == "text":
             entries.append(Message(block.text))
@@ -175,13 +202,13 @@ def _tool_result(tool: str, subject: str, block: Block, line: Line) -> list[Entr
     notes = line.tool_result_meta if isinstance(line.tool_result_meta, list) else []
     if any(isinstance(note, dict) and note.get("non_execution_kind") for note in notes):
         return [transcript.ToolDenied(tool, subject)]
-    text = _text(block.content)
+    text = re.sub(r"</?(?:tool_use_error|persisted-output)>", "", _text(block.content))
     action, _ = ACTIONS.get(tool, ("other", ""))
     if action == "command":
         code = _exit_code(text, bool(block.is_error), line.tool_use_result)
         return [transcript.CommandRan(subject, code, text[-OUTPUT_KEPT:])]
     if block.is_error:
-        return [Output(f"{tool} failed: {text[:OUTPUT_KEPT]}")]
+        return [Output(f"    failed: {text[:OUTPUT_KEPT]}")]
     return [transcript.FileEdited(subject)] if action == "edit" else []
 
 
@@ -200,9 +227,12 @@ def _control(state: Conversation, line: Line) -> Step[Conversation]:
         return Step(state, send=[_respond(line.request_id, "error", error="Not supported.")])
     tool, arguments = str(request.get("tool_name")), request.get("input")
     subject = _subject(tool, arguments)
+    action, field = ACTIONS.get(tool, ("other", ""))
     asked = PermissionAsked(
         request=line.request_id,
-        action=ACTIONS.get(tool, ("other", ""))[0],
+        action=action
+        if isinstance(arguments, dict) and arguments.get(field) == subject
+        else "other",
         tool=tool,
         subject=subject,
         leaves_sandbox=isinstance(arguments, dict)

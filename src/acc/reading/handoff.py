@@ -31,6 +31,11 @@ _NOTHING = (
     r"(?: (?:blocked|blockers?|blocking|issues|known|currently|anymore|(?:right |for )?now|so far"
     r"|at (?:all|present|the moment|this time)))*"
 )
+_ALL_CLEAR = re.compile(
+    r"[\W_]*+(?:nothing is (?:blocking|blocked)(?: me| this| it)?|i(?:'m| am) not blocked"
+    r"|(?:there (?:is|are)|i have) no block(?:er|ing issue)s?)[\W_]*+",
+    re.I,
+)
 _JUST_NOTHING = re.compile(rf"(?:{_NOTHING})?[\W_]*+", re.I)
 _OPENS_WITH_NOTHING = re.compile(rf"{_NOTHING}[*_`]*+(?: *+[.,;:!(|\n\u2013—]| --? )", re.I)
 _WAITING = r"(?:(?:blocked|waiting|depends) )?(?:on|by|for):? "
@@ -59,7 +64,12 @@ def parse_blocked(text: str, agents: Collection[str] = ()) -> Blocker | None:
         if _PLACEHOLDER.search(tag[1]) or (reason and _JUST_NOTHING.fullmatch(reason)):
             return None
         return _blocker(tag[1], reason, agents) or Blocker("human", "", text)
-    if _JUST_NOTHING.fullmatch(text) or _OPENS_WITH_NOTHING.match(text) or not _filled(text):
+    if (
+        _ALL_CLEAR.fullmatch(text)
+        or _JUST_NOTHING.fullmatch(text)
+        or _OPENS_WITH_NOTHING.match(text)
+        or not _filled(text)
+    ):
         return None
     named = _NAMED.search(text)
     whom = named[1] if named else re.sub(f"(?i)^{_WAITING}", "", text)

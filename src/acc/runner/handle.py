@@ -3,6 +3,7 @@
 import asyncio
 import fcntl
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -23,13 +24,13 @@ from acc.runner import descendants, files
 
 _SCRIPT = str(Path(__file__).with_name("__main__.py"))
 _IMPORT_FOLDERS = sorted({str(Path(module.__path__[0]).parent) for module in (acc, psutil, re2)})
+_ESCAPES = re.compile(rb"(?i)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-f]{2})")
 
 
 class Spec(msgspec.Struct):
     argv: list[str]
     cwd: str
     secret_env: list[str] = []  # variables whose values are secrets
-    secret_files: list[str] = []  # files whose contents are
 
 
 class Exit(msgspec.Struct):
@@ -77,18 +78,19 @@ class Runner:
                 f"Check that {self.folder} can be written to, then run `acc doctor`.",
             )
 
-    def attach(self) -> int | None:
-        """Starts listening. Returns the runner's pid, unless it has gone."""
+    def attach(self, *, listen: bool = True) -> int | None:
+        """Returns the runner's pid, unless it has gone. Only one process may listen for output."""
         self.detach()
         self.wake()
         self._process = process = self._find()
         if process is None:
             return None
         loop = asyncio.get_running_loop()
-        with suppress(FileNotFoundError):  # it is just finishing
-            bell = files.open_bell(self.folder / files.OUTPUT_BELL)
-            loop.add_reader(bell, self._hear, bell)
-            self._bell = loop, bell
+        if listen:
+            with suppress(FileNotFoundError):  # it is just finishing
+                bell = files.open_bell(self.folder / files.OUTPUT_BELL)
+                loop.add_reader(bell, self._hear, bell)
+                self._bell = loop, bell
         claim = os.open(self.folder / files.CLAIM, os.O_RDONLY)
         threading.Thread(target=self._watch, args=(loop, process, claim), daemon=True).start()
         return process.pid
@@ -121,6 +123,12 @@ class Runner:
                 process.terminate()
         files.has_room(lambda: self._post({"stop": True}))
 
+    def kill(self) -> None:
+        """For a runner that does not obey `stop`."""
+        if process := self._find():
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
     def exit(self) -> Exit | None:
         try:
             return msgspec.json.decode((self.folder / files.EXIT).read_bytes(), type=Exit)
@@ -128,9 +136,10 @@ class Runner:
             return None
 
     async def sweep(self) -> None:
-        """Ends whatever a dead runner left behind."""
+        """Ends whatever a dead or stuck runner has left behind."""
         if claim := self._claim():
-            await asyncio.to_thread(descendants.end, claim.marker, None, time.sleep)
+            parent = process.pid if (process := self._find()) else None
+            await asyncio.to_thread(descendants.end, claim.marker, parent, time.sleep)
             files.remove_bells(self.folder)
 
     def _spawn(self, spec: Spec, env: Mapping[str, str]) -> str:
@@ -205,5 +214,12 @@ def read_lines(path: Path, offset: int, limit: int = 1 << 18) -> tuple[list[byte
             data = file.read(limit) + file.readline()
     except FileNotFoundError:
         return [], offset
-    *lines, unfinished = data.split(b"\n")
-    return lines, offset + len(data) - len(unfinished)
+    whole = data[: data.rfind(b"\n") + 1]
+    return _mend(whole).split(b"\n")[:-1], offset + len(whole)
+
+
+def _mend(data: bytes) -> bytes:
+    """JavaScript writes half a surrogate pair as JSON, and strict decoders refuse the line."""
+    if b"\\ud" not in data and b"\\uD" not in data:
+        return data
+    return _ESCAPES.sub(lambda found: rb"\ufffd" if found[1] else found[0], data)

@@ -88,9 +88,6 @@ class Run:
             with open(self._path(files.SPEC), "rb") as file:
                 spec = json.load(file)
             self._secrets += [os.environ.get(name, "") for name in spec["secret_env"]]
-            for path in spec["secret_files"]:
-                with suppress(FileNotFoundError), open(path, "rb") as file:
-                    self._secrets.append(file.read().decode(errors="replace"))
             os.chdir(spec["cwd"])
             self._pid = os.posix_spawnp(
                 spec["argv"][0],
