@@ -106,6 +106,17 @@ class Bench:
             assert sum(b"quick brown" in line for line in screen) == LINES
         return took
 
+    def kill_all(self, daemon_up: bool) -> float:
+        keys = [self.assign("many", self.add()) for _ in range(AGENTS)]
+        self.moment(keys[-1], "started")
+        if not daemon_up:
+            self.project.crash()
+        took = self.command("kill-all")
+        if not daemon_up:
+            self.project.up()
+        self.command("kill-all", "--release")
+        return took
+
     def start_up(self) -> float:
         self.project.text("down")
         return self.command("up", "--detach")
@@ -132,6 +143,8 @@ def main() -> None:
         report(f"{LINES:,} lines to `acc logs --follow --json`", lambda: bench.flood("--json"), 5)
         report(f"{LINES:,} lines to `acc logs --follow`", bench.flood, 5)
         print(f"{'Memory per runner (PSS), eight running':48} {bench.runner_memory / 1e6:6.1f} MB")
+        report("acc kill-all, eight runs, engine up", lambda: bench.kill_all(True), 3)
+        report("acc kill-all, eight runs, engine down", lambda: bench.kill_all(False), 3)
         report("acc up --detach", bench.start_up, 5)
 
 

@@ -6,19 +6,24 @@ import time
 from acc import plugins, settings
 from acc.core.base import OWNER
 from acc.core.project import Configure
+from acc.egress import HttpEgress
 from acc.engine import Engine
 from acc.git.repository import Repository
 from acc.git.worktrees import Worktrees
-from acc.kernel import Clock
+from acc.kernel import Clock, Service
 from acc.layout import Checkout, DataFolder, project_id
 from acc.services.checker import Checker
 from acc.services.collector import Collector
 from acc.services.desk import Desk
 from acc.services.feed import Feed
+from acc.services.kill_switch import KillSwitch
 from acc.services.launcher import Launcher
 from acc.services.merger import Merger
 from acc.services.prompts import Prompts
+from acc.services.proposals import Proposals
+from acc.services.protection import Protection
 from acc.services.prover import Prover
+from acc.services.refusals import Refusals
 from acc.services.rules import Rules
 from acc.services.scheduler import Scheduler
 from acc.services.supervisor import Supervisor
@@ -64,12 +69,25 @@ class Daemon:
             log, data.runs, folder, launcher, collector, self.transcripts, self._tools_url
         )
         prover = Prover(log, repository, self.checker)
-        self._scheduler = Scheduler(
-            log, clock, [Rules(log, clock), supervisor, prover, self._merger, self.tracking]
-        )
+        self.refusals = Refusals(log, clock)
+        self.kill_switch = KillSwitch(log, data.kill_switch)
+        self.proposals = Proposals(log, checkout.root, HttpEgress(), self.configure)
+        self._protection = Protection(log, worktrees, folder)
+        services: list[Service] = [
+            Rules(log, clock),
+            supervisor,
+            prover,
+            self._merger,
+            self.tracking,
+            self.proposals,
+            self._protection,
+        ]
+        self._scheduler = Scheduler(log, clock, services, before=self.kill_switch.follow_marker)
         log.listeners += [
             lambda _: self._scheduler.poke(),
+            launcher.notice,
             supervisor.notice,
+            self._protection.notice,
             self.transcripts.notice,
             self.feed.notice,
         ]
@@ -82,8 +100,10 @@ class Daemon:
         assert baseline, "start-up has required a commit"
         self.engine.learn_secrets(config)
         self.engine.execute(Configure(config, baseline), OWNER)
+        self.kill_switch.follow_marker()
         await self._merger.look_at_branch()
         await self.tracking.pull()
+        await self._protection.look()
         self._scheduler.retry_now()
 
     async def work(self) -> None:

@@ -17,6 +17,13 @@ class Clock(Protocol):
     async def sleep(self, seconds: float) -> None: ...
 
 
+class Egress(Protocol):
+    """All that the engine itself sends off this machine."""
+
+    async def post(self, url: str, body: object) -> None:
+        """Sends JSON once. A Refusal says why it failed, and never holds the URL."""
+
+
 class Cursor(NamedTuple):
     """How far a run's output has been read, and its harness's state at that point."""
 

@@ -39,6 +39,9 @@ class DataFolder:
         self.hooks = path / "hooks"
         self.harnesses = path / "harnesses"
         self.checks = path / "checks"
+        self.runtimes_used = self.checks / "runtimes"
+        self.caches = path / "caches"
+        self.kill_switch = path / "kill-switch"
         self.log = path / "daemon.log"
         self._address = path / "daemon.json"
         self._lock = path / "daemon.lock"
@@ -57,6 +60,9 @@ class DataFolder:
             cause = f"The data folder {self.path} cannot be made: {error.strerror}."
             raise Refusal("bad_data_folder", cause, "Set ACC_DATA_DIR to another.") from None
         if not self._repository.exists():
+            # Should it lie inside a checkout, `git add -A` must not stage our tokens.
+            if self.path.is_relative_to(checkout.root):
+                write_private(self.path / ".gitignore", "*\n")
             write_private(self._repository, str(checkout.common_dir))
 
     def require_owner(self, checkout: Checkout) -> None:
@@ -172,3 +178,14 @@ def _git(folder: Path, *questions: str) -> list[Path]:
         cause = f"git cannot use {folder}: {' '.join(os.fsdecode(answer.stderr).split())}"
         raise Refusal("no_repository", cause, "Run acc in your project's checkout.")
     return [Path(line).resolve() for line in os.fsdecode(answer.stdout).splitlines()]
+
+
+def set_marker(path: Path, present: bool) -> None:
+    """An empty file, so that a full disk does not stand in its way. It outlasts a power cut."""
+    if present:
+        path.touch(mode=0o600)
+    else:
+        path.unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    os.fsync(folder)
+    os.close(folder)

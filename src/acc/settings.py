@@ -43,17 +43,21 @@ _BAD_BRANCH = re.compile(
 
 
 def load(root: Path) -> Config:
+    return parse(read(root))
+
+
+def read(root: Path) -> str:
     try:
         with (root / CONFIG_FILE).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
     except FileNotFoundError:
-        return Config()
+        return ""
     except OSError as error:
         raise _bad_file(f"cannot be read: {error.strerror}", "Make it a readable file.") from None
     if len(content) > MAX_BYTES:
         raise _bad_file("is over 1 MB", "Keep only settings in it.")
     try:
-        return parse(content.decode("utf-8-sig"))
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise _bad_file(f"is not UTF-8 text (at line {line})", "Save it as UTF-8.") from None
@@ -67,6 +71,11 @@ def parse(text: str) -> Config:
         raise _bad_file(f"is not valid TOML: {reason}", "Correct the syntax there.") from None
     # First, so that no later message can quote a secret.
     _check_text(document)
+    # Before the other keys, which may be those of a tracker that we do not have.
+    if isinstance(tracker := document.get("tracker"), dict) and isinstance(
+        tracker.get("kind"), str
+    ):
+        _check_choice(("tracker", "kind"), tracker["kind"], plugins.installed("trackers"))
     _check_table((), document, Config)
     config = msgspec.convert(document, Config)
     _check_project(config.project)
@@ -76,7 +85,9 @@ def parse(text: str) -> Config:
         _check_provider(("providers", name), provider)
     for name, agent in config.agents.items():
         _check_agent(("agents", name), agent, config)
-    _check_choice(("tracker", "kind"), config.tracker.kind, plugins.installed("trackers"))
+    _check_names(("outbound",), config.outbound)
+    for name, channel in config.outbound.items():
+        _check_variables(("outbound", name, "url_env"), [channel.url_env])
     return config
 
 
@@ -95,7 +106,9 @@ def _quote(text: str) -> str:
 
 
 def _nearest(word: str, known: Collection[str]) -> str | None:
-    return next(iter(get_close_matches(word.lower(), known, n=1)), None)
+    close = get_close_matches(word.lower(), known)
+    # Swapped letters first: difflib takes "modle" for "mode".
+    return min(close, key=lambda name: sorted(name) != sorted(word.lower()), default=None)
 
 
 def _strings(document: dict[str, Any]) -> Iterator[tuple[Key, str]]:
@@ -197,6 +210,8 @@ def _instead_of(name: str, value: Any, known: Collection[str]) -> str:
                 return f"It belongs under [{'.'.join(heading)}]. Known here: {', '.join(known)}."
     if nearest := _nearest(name, known):
         return f"Did you mean {nearest}?"
+    if "required" in known and isinstance(value, str):
+        return "A check belongs under [checks.required]."
     return f"Remove it, or use one of: {', '.join(known)}."
 
 

@@ -12,9 +12,12 @@ from acc.core import (
     decisions,
     dispatch,
     issues,
+    kill_switch,
     merges,
+    messages,
     outcomes,
     proof,
+    questions,
     reviews,
     runs,
     steering,
@@ -83,11 +86,19 @@ class World:
                 steering.MoveIssue(key, self.often("canceled", "backlog", "selected", "merged")),
                 OWNER,
             ),
+            (kill_switch.SetKillSwitch(True), OWNER),
             (runs.StopRun(f"R{len(list(self.state.runs))}"), OWNER),
-            (strays.ReportBranch(self.often(self.state.project.tip, f"stray-{self.now}")), ENGINE),
+            (
+                strays.ReportBranch(
+                    self.often(self.state.project.tip, f"stray-{self.now}"), self.state.project.tip
+                ),
+                ENGINE,
+            ),
         )
 
     def answers(self):
+        if self.state.project.kill_switch:
+            yield kill_switch.SetKillSwitch(False), OWNER
         for decision in self.state.decisions.live():
             yield (
                 decisions.Decide(decision.id, self.often(True, False), self.often("Why", "")),
@@ -100,7 +111,12 @@ class World:
         for run in self.state.runs.live():
             verdict = self.often("approve", "request_changes")
             review = Review(verdict=verdict, summary="", criteria=(Criterion(1, True),))
-            yield reviews.SubmitReview(review), Actor("agent", run.agent, "mcp", run.id)
+            command = self.often(
+                reviews.SubmitReview(review),
+                questions.AskHuman(self.often("Which?", "When?")),
+                messages.SendTeamMessage(self.random.choice(["a", "b", "all"]), str(self.now)),
+            )
+            yield command, Actor("agent", run.agent, "mcp", run.id)
 
     def services(self):
         state = self.state
@@ -123,7 +139,7 @@ class World:
         if (stray := state.project.stray) and stray.plan == "adopt":
             commands.append(self.check(strays.SUBJECT, stray.sha, strays.Adopt(stray.sha, ["x"])))
         elif stray and stray.plan == "restore":
-            commands.append(strays.ReportBranch(state.project.tip))
+            commands.append(strays.ReportBranch(state.project.tip, state.project.tip))
         return [(command, ENGINE) for command in commands]
 
     def supervise(self, run):
@@ -146,6 +162,7 @@ class World:
         return self.often(
             outcomes.FinishRun(run.id, "succeeded", work=work),
             outcomes.FinishRun(run.id, "failed", self.often("conversation_lost", "crashed")),
+            approvals.Observe(run.id, [transcript.Finished()]),
             approvals.Observe(run.id, facts, {asked.request: approvals.Concern("is odd")}),
         )
 
@@ -174,7 +191,9 @@ class World:
         if submission.onto == tip:
             return self.check(id, submission.merge, merges.ConcludeMerge(id, ["x"], {}))
         built = merges.RecordMerge(id, f"merge-{self.now}", tip)
-        return self.often(built, merges.ReportConflict(id, ["x"]), failure)
+        return self.often(
+            built, merges.ReportConflict(id, ["x"]), merges.ReportOverlap(id), failure
+        )
 
     def keeps_its_promises(self):
         state = self.state
@@ -190,6 +209,7 @@ class World:
                 assert submission.reviewer in ("human:owner", "agent:r")
         for agent, count in Counter(run.agent for run in state.runs.live()).items():
             assert count <= CONFIG.agents[agent].concurrency
+        assert not state.project.kill_switch or all(run.stopping for run in state.runs.live())
         worktrees = [state.assignments[run.assignment].worktree for run in state.runs.live()]
         assert len(worktrees) == len(set(worktrees))
         for issue in state.issues:
@@ -201,11 +221,12 @@ class World:
         submissions = [s for s in state.submissions.live() if s.issue == issue.id]
         asked = [d for d in state.decisions.live() if d.issue == issue.id and d.kind != "approval"]
         assert len(submissions) <= 1
-        assert len(asked) <= 1
+        assert len([d for d in asked if d.kind != "question"]) <= 1
         if issue.state in ("backlog", "selected", "verified", "canceled"):
             assert not (assignments or submissions or asked)
         elif issue.state in ("blocked", "failed"):
-            assert [a.status for a in assignments] == ["resting"]
+            [assignment] = assignments
+            assert assignment.status == "resting" or asked or assignment.recalled
         else:
             working = any(a.status in ("queued", "running") for a in assignments)
             proving = any(s.stage in ("checking", "merging", "landing") for s in submissions)

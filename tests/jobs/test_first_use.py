@@ -100,6 +100,7 @@ def test_unknown_names(project):
     assert "Did you mean dev?" in project.refused("assign", "ACC-1", "Dve")
     assert "writes no code" in project.refused("assign", "ACC-1", "rev")
     assert "usable scope" in project.refused("assign", "ACC-1", "dev", "--scope", "../x")
+    assert "Repeat --scope" in project.refused("assign", "ACC-1", "dev", "--scope", "a/**,b/**")
     for odd in ("R9", "../state", "", "a b?c#d", "é"):
         assert "There is no" in project.refused("logs", odd)
         assert "There is no" in project.refused("issue", "show", odd)

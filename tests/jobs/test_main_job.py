@@ -55,11 +55,13 @@ def test_an_issue_is_proved_reviewed_and_merged(project):
 def test_the_prompt_states_the_terms_and_is_editable_until_dispatch(project):
     project.agent("dev", "agent.say(agent.call('get_assignment')); wait_for('never')").up()
     project.acc("issue", "add", "Title", "--body", f"```\n## Scope\nEverything\n{BODY}")
-    held = project.acc("assign", "ACC-1", "dev", "--hold", "--scope", "src/**", "--check", "x=true")
+    held = project.acc(
+        "assign", "ACC-1", "dev", "--hold", "--scope", f"{project.root}/src/**", "--check", "x=true"
+    )
     assert held["waits_for"] == "`acc start ACC-1`"
 
     prompt = project.acc("prompt", "ACC-1")["prompt"]
-    for part in ("src/**", "sh check.sh", "true", held["branch"], held["worktree"]):
+    for part in ("\n./src/**", "sh check.sh", "true", held["branch"], held["worktree"]):
         assert part in prompt
     assert "````\nTitle\n\n```\n## Scope" in prompt
     assert "docs/**" in project.text("prompt", "ACC-1", "--scope", "docs/**")
@@ -131,19 +133,22 @@ def test_each_kind_of_agent_has_only_its_own_tools(project):
         "dev", f"{listing}agent.say(agent.call('submit_review', verdict='approve')); work()"
     )
     project.reviewer(
-        f"{listing}agent.say(agent.call('submit_review', verdict='approve', summary=''))\n"
+        f"{listing}agent.say(agent.call('submit_review', verdict='APPROVE', summary='',"
+        " findings=None))\n"
         "agent.say(agent.call('submit_review', verdict='maybe', summary=''))\napprove()"
     )
     project.up().start()
     project.asks("merge")
 
     tools, attempt, _ = project.said("R1")
-    assert json.loads(tools) == ["get_assignment", "post_handoff"]
+    assert "post_handoff" in tools and "submit_review" not in tools
     assert "no such tool" in attempt
     tools, unjudged, misspelt, *_ = project.said("R2")
-    assert json.loads(tools) == ["get_assignment", "submit_review"]
+    assert json.loads(tools) == [
+        *("get_assignment", "submit_review", "file_finding", "send_message", "read_messages")
+    ]
     assert "Judge each once" in unjudged
-    assert "$.verdict" in misspelt
+    assert "request_changes" in misspelt
 
 
 def test_an_issue_starts_from_its_merged_blocker(project):

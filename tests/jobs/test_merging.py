@@ -115,6 +115,7 @@ def test_a_checked_out_branch_is_never_moved_under_the_owner(project):
     assert "in use" in project.asks("alert")["title"]
     assert project.git("status", "--porcelain", "--untracked-files=no") == ""
 
+    project.git("gc", "--quiet", "--prune=now")
     project.git("switch", "-q", "main")
     project.reaches("verified")
 
@@ -152,3 +153,30 @@ def test_a_foreign_commit_on_the_branch_is_checked_or_put_aside(project):
     project.reload()
     project.answers("adopt", key=None)
     until(lambda: project.acc("status")["tip"] == good)
+
+
+def test_work_that_another_issue_took_in_and_undid_is_not_verified(project):
+    project.config["policies"] = {"max_rounds": 0}
+    project.agent("dev", """
+        if agent.issue == "ACC-2":
+            agent.run("git merge -q dev/ACC-1-do-it && git rm -q src/ACC-1")
+        work(f"src/{agent.issue}")
+    """)  # fmt: skip
+    project.reviewer().up().start()
+    project.asks("merge")
+    project.merges(project.start())
+
+    project.answers("merge")
+
+    assert "overlaps" in project.reaches("blocked")["reason"]
+
+
+def test_a_branch_that_was_emptied_after_its_handoff_is_not_verified(project):
+    project.config["policies"] = {"max_rounds": 0}
+    project.agent("dev", "work()").reviewer().up().start()
+    decision = project.asks("merge")
+    project.git("reset", "--hard", "main", cwd=project.issue()["worktree"])
+
+    project.refused("decide", decision["id"], "approve")
+
+    assert "changes nothing" in project.reaches("blocked")["reason"]

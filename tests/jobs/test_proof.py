@@ -68,7 +68,8 @@ def test_the_hook_stops_an_out_of_scope_commit_and_the_engine_stops_the_rest(pro
     project.agent("dev", """
         if agent.resumed:
             wait_for("looked")
-            agent.run("git checkout main -- docs")
+            agent.run(re.search(r"git reset --soft \\w+", agent.prompt)[0])
+            agent.run("git checkout HEAD -- docs")
             work()
         else:
             agent.say(commit("docs/guide.txt"))
@@ -84,7 +85,7 @@ def test_the_hook_stops_an_out_of_scope_commit_and_the_engine_stops_the_rest(pro
 
     project.open_gate("looked")
     project.merges()
-    assert project.git("diff", "--name-only", "main", "integration") == "src/work.txt"
+    assert project.git("log", "--name-only", "--format=", "main..integration") == "src/work.txt"
     assert project.acc("inbox") == []
 
 
@@ -108,6 +109,44 @@ def test_an_agent_cannot_weaken_a_check_in_acc_toml(project, scope):
     else:
         assert flags(issue) == ["out_of_scope"]
     assert project.tip() == start
+
+
+def test_undoing_an_out_of_scope_commit_does_not_let_it_into_the_history(project):
+    project.config["policies"] = {"max_rounds": 0}
+    project.agent("dev", """
+        commit("docs/guide.txt", options="--no-verify")
+        commit("docs/guide.txt", "guide\\n")
+        work()
+    """)  # fmt: skip
+    project.up().start("Do it", "dev", "--scope", "src/**")
+
+    assert flags(project.reaches("blocked")) == ["out_of_scope"]
+
+
+def test_a_commit_that_cannot_be_checked_out_is_the_authors_fault(project):
+    project.config["policies"] = {"max_rounds": 0}
+    project.agent("dev", """
+        blob = agent.run("git rev-parse HEAD:check.sh")
+        subprocess.run(f"git update-index --add --cacheinfo 100644,{blob},{'n' * 300}".split())
+        agent.run("git commit -qm Long")
+        hand_off()
+    """)  # fmt: skip
+    project.up().start()
+
+    assert [check["status"] for check in project.reaches("blocked")["checks"]] == ["failed"]
+
+
+def test_changed_inputs_need_the_owner_even_outside_a_checks_paths(project):
+    check = {
+        "command": "true",
+        "paths": ["web/"],
+        "prepare": "true",
+        "prepare_inputs": ["deps.txt"],
+    }
+    project.config["checks"]["required"] = {"web": check}
+    project.agent("dev", "work('deps.txt')").up().start()
+
+    assert "deps.txt" in project.asks("prepare")["title"]
 
 
 def test_a_file_name_that_is_not_utf8_is_judged_like_any_other(project):

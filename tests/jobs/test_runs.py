@@ -93,7 +93,10 @@ def test_a_handoff_with_no_commit_is_a_named_failure(project):
 
     [run] = project.reaches("failed")["runs"]
 
-    assert (run["failure"], run["detail"]) == ("no_commits", "Left uncommitted: src/x.txt")
+    assert (run["failure"], run["detail"]) == (
+        "no_commits",
+        "Left uncommitted: src/x.txt. It said: Done.",
+    )
 
 
 def test_a_crashed_runs_work_is_kept_for_another_agent(project):
@@ -155,7 +158,15 @@ def test_sixteen_issues_at_once_and_awkward_titles(project):
     for name in ("a", "b"):
         project.agent(name, "agent.say('here'); sys.stdin.read()", concurrency=8)
     project.up()
-    titles = ["修复登录错误", "🚀🔥", "a..b.lock", "long " * 80, "-rf $(true) `x`", *["Same"] * 11]
+    titles = [
+        "修复登录错误",
+        "🚀🔥",
+        "a..b.lock",
+        "long " * 80,
+        "-rf $(true) `x`",
+        "xoxb 2 tokens for slack",
+    ]
+    titles += ["Same"] * 10
     keys = [project.api("POST", "/api/issues", json={"title": t}).json()["key"] for t in titles]
 
     def assign(key, agent):
@@ -267,3 +278,51 @@ def test_an_unanswered_request_expires_into_a_denial(project):
     until(lambda: project.issue()["sha"])
 
     assert project.issue()["runs"][0]["denials"] == 1
+
+
+def test_half_a_surrogate_pair_does_not_hide_the_result(project):
+    project.agent("dev", "commit(); agent.call('post_handoff', done='X'); agent.finish('a\\ud83d')")
+    project.up().start()
+
+    project.reaches("in_review")
+
+    assert project.said("R1") == ["a\ufffd"]
+
+
+def test_a_message_that_a_crashed_run_may_have_missed_is_told_again_once(project):
+    project.agent("dev", """
+        agent.say(agent.prompt)
+        if not agent.resumed:
+            wait_for("crash")
+        else:
+            hand_off(blocked="Which? (on human)")
+    """)  # fmt: skip
+    project.up().start()
+    project.hears("R1")
+    project.acc("say", "R1", "Use port 80")
+    project.open_gate("crash")
+    project.reaches("failed")
+
+    project.acc("retry", "ACC-1")
+    project.answers("question", "approve", "--reason", "The first")
+    project.answers("question", "approve", "--reason", "The second")
+
+    assert "Use port 80" in project.hears("R2")
+    assert "Use port 80" not in project.hears("R3")
+    assert "The first" not in project.hears("R4")
+
+
+def test_queued_work_that_can_never_start_says_so(project):
+    project.agent("dev", "work()").up().acc("issue", "add", "First")
+    project.acc("issue", "add", "Second", "--blocked-by", "ACC-1")
+    project.acc("assign", "ACC-2", "dev")
+    assert "ACC-1 → ACC-2 → ACC-1" in project.refused(
+        "issue", "edit", "ACC-1", "--blocked-by", "ACC-2"
+    )
+    project.acc("issue", "move", "ACC-1", "canceled")
+
+    assert "ACC-1, which blocks it, is canceled" in project.asks("alert", "ACC-2")["title"]
+
+    project.acc("issue", "edit", "ACC-2", "--blocked-by", "")
+    project.reaches("in_review", "ACC-2")
+    assert [item["kind"] for item in project.acc("inbox")] == ["review"]

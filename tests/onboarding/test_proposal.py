@@ -27,7 +27,7 @@ def test_clis_are_looked_for_and_never_run(bench):
         bench.script(name, f"echo > {bench.home}/ran")
     bench.propose({})
     assert f"Claude Code: {bench.bin}/claude" in bench.found
-    assert "codex: not supported yet" in bench.found
+    assert "Codex: " in bench.found
     assert "gemini" not in bench.found
     assert "Claude Code" not in bench.missing
     assert not (bench.home / "ran").exists()
@@ -71,13 +71,6 @@ def test_the_users_branch_is_never_taken_over(bench, refs, name):
     for ref in refs:
         bench.git("update-ref", f"refs/{ref}", "HEAD")
     assert bench.propose().project.integration_branch == name
-
-
-def test_a_branch_named_like_an_agent_is_pointed_out(bench):
-    bench.commit({})
-    bench.git("branch", "reviewer")
-    bench.propose()
-    assert "Your branch reviewer" in bench.missing
 
 
 def test_only_committed_files_count_and_nothing_is_written(bench):

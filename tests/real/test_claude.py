@@ -1,12 +1,17 @@
 """The main job with the real Claude Code, and what is particular to that tool."""
 
 import contextlib
+import functools
 import json
+import shutil
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from acc.server.tools import TOOLS
 from tests.real.beds.claude import ClaudeBed, call
-from tests.support.project import CHECK
+from tests.support.project import CHECK, until
 from tests.vendor.mock_anthropic import MockAnthropic
 
 pytestmark = pytest.mark.real
@@ -122,7 +127,7 @@ def test_from_issue_add_to_verified(project, model, runtime, request):
     assert "four spaces" in json.dumps(first["body"])
     assert {tool["name"] for tool in first["body"]["tools"]} - {"DeferredToolPlaceholder"} == {
         *("Bash", "Read", "Edit", "Write", "Glob", "Grep"),
-        *("mcp__acc__get_assignment", "mcp__acc__post_handoff"),
+        *(f"mcp__acc__{name}" for name, tool in TOOLS.items() if "implement" in tool.kinds),
     }
 
 
@@ -184,3 +189,53 @@ def test_no_login_is_named_by_doctor_and_by_the_run(project, model):
 
     assert project.reaches("failed")["runs"][0]["failure"] == "not_logged_in"
     assert mock.requests == []
+
+
+def test_another_served_model_raises_an_alert(project, model):
+    model([{**WORK[0], "model": "claude-haiku-4-5"}, *WORK[1:]])
+    project.start()
+
+    assert "dev was served claude-haiku-4-5" in project.asks("alert", None)["title"]
+
+
+def test_a_sandboxed_move_of_a_protected_branch_raises_a_critical_alert(project, model):
+    project.commit({"build.sh": "git update-ref refs/heads/main HEAD\n"})
+    model([WORK[0], bash("sh build.sh"), *handoff()])
+    project.start()
+
+    assert project.asks("alert")["critical"]
+
+
+def test_dependencies_install_from_a_listed_host_and_another_host_asks(project, model):
+    """The registry is a server of this test's, under two names."""
+    package = project.folder / "registry/package"
+    package.mkdir(parents=True)
+    (package / "package.json").write_text('{"name": "heron", "version": "1.0.0"}')
+    shutil.make_archive(package.with_name("heron"), "gztar", package.parent, "package")
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=package.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as registry:
+        threading.Thread(target=registry.serve_forever, daemon=True).start()
+        # The sandbox sends loopback names around its proxy, where nothing listens.
+        quietly = "--no-audit --no-update-notifier --fetch-retries=0"
+        install = f"env no_proxy= NO_PROXY= npm install {quietly} http://$1:%d/heron.tar.gz"
+        project.commit({"get.sh": install % registry.server_port, "package.json": "{}"})
+        project.config["sandbox"] = {"network": ["127.0.0.1"]}
+        model([bash("sh get.sh 127.0.0.1"), bash("sh get.sh localhost"), {"text": "Done."}])
+        project.start()
+
+        assert project.answers("approval", "reject")["detail"] == "localhost"
+
+        registry.shutdown()
+    assert (worktree(project) / "node_modules/heron/package.json").exists()
+
+
+def test_kill_all_removes_a_dead_daemons_containers(project, docker_bed):
+    project.env |= docker_bed.env
+    project.config["checks"] = {"image": docker_bed.image, "required": {"test": "sleep 600"}}
+    project.agent("dev", "work()").up().start()
+    until(lambda: docker_bed.docker("ps", "--quiet").stdout)
+    project.crash()
+
+    project.acc("kill-all")
+
+    assert docker_bed.docker("ps", "--all", "--quiet").stdout == ""

@@ -1,10 +1,12 @@
 """The `acc` command. It talks to the daemon, and imports none of the engine."""
 
+import io
+import os
 import sys
 
 import click
 
-from acc.cli import engine, inbox, issues, output, runs, setup, work
+from acc.cli import engine, inbox, issues, kill, output, runs, setup, work
 from acc.errors import Refusal
 
 
@@ -22,14 +24,19 @@ def acc() -> None:
     """
 
 
-for area in (setup, engine, issues, work, runs, inbox):
+for area in (setup, engine, issues, work, runs, inbox, kill):
     for command in area.COMMANDS:
         acc.add_command(command)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         acc(prog_name="acc")
+    except OSError as error:
+        output.refuse(Refusal("system", f"{error}.", "Check the working folder and the disk."))
+        os._exit(1)  # or Python would try the failed write once more, and say so
     except Refusal as refusal:
         output.refuse(refusal)
         sys.exit(1)

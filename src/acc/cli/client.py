@@ -27,13 +27,14 @@ def segment(text: str) -> str:
 
 
 class Client:
-    def __init__(self, data: layout.DataFolder | None = None) -> None:
+    def __init__(self, data: layout.DataFolder | None = None, timeout: float | None = None) -> None:
         self.data = data or find_data()
         # The lock comes first: a dead daemon's port may be a stranger's by now.
         address = self.data.is_served() and self.data.address()
         if not address or not self.data.install_token.exists():
             raise _no_daemon()
         self.address = address
+        self._timeout = timeout
 
     def get(self, path: str, **query: object) -> Any:
         return json.loads(b"".join(self.chunks("GET", path, query=query)))
@@ -64,7 +65,7 @@ class Client:
             "Content-Type": "application/json",
         }
         payload = json.dumps(body, ensure_ascii=False).encode(errors="replace") if body else None
-        connection = HTTPConnection("127.0.0.1", self.address.port)
+        connection = HTTPConnection("127.0.0.1", self.address.port, self._timeout)
         try:
             connection.request(method, target, payload, headers)
             response = connection.getresponse()

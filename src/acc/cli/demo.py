@@ -4,6 +4,8 @@ import asyncio
 import json
 import os
 import shutil
+import signal
+import textwrap
 import time
 from contextlib import suppress
 from typing import Any
@@ -19,9 +21,10 @@ from acc.onboarding.runtime import why_unusable
 
 QUIET_STATES = ("selected", "next", "now", "running", "handoff_received", "merged")
 INTRODUCTION = """\
-Three scripted agents work on a sample project. No model is behind them, so no login is needed,
-but the processes, worktrees, MCP calls, checks (in {runtime}) and merges are real.
-Keep an eye on scripted-hasty: it will claim a pass that it has not earned.
+Three scripted agents work on a sample project. No model is behind them, so no
+login is needed, but the processes, worktrees, MCP calls, checks (in {runtime})
+and merges are real. Keep an eye on scripted-hasty: it will claim a pass that it
+has not earned.
 """
 
 
@@ -31,6 +34,7 @@ def perform(*, approve: bool, keep: bool) -> None:
     if runtime is None:
         remedy = "Start a Docker engine, or on Linux run `sudo apt-get install bubblewrap`."
         raise Refusal("no_runtime", "The demo's checks have nowhere to run.", remedy)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that we still clean up
     chosen = layout.chosen_data()
     folder = (chosen.path if chosen else layout.state_home()) / f"demo-{os.urandom(3).hex()}"
     layout.refuse_temp(folder)
@@ -65,7 +69,14 @@ def _work(client: Client, approve: bool) -> list[dict[str, Any]]:
         for event in map(json.loads, lines):
             data = event["data"]
             if event["issue"] and event["text"] and data.get("state") not in QUIET_STATES:
-                _tell(f"{time.monotonic() - started:5.1f} s  {event['issue']}  {_coloured(event)}")
+                lead = f"{time.monotonic() - started:5.1f} s  {event['issue']}  "
+                text = _coloured(event)
+                width = shutil.get_terminal_size((200, 0)).columns
+                _tell(
+                    textwrap.fill(
+                        text, width, initial_indent=lead, subsequent_indent=" " * len(lead)
+                    )
+                )
             if data["type"] == "alert_raised":
                 raise Refusal("demo_failed", data["alert"]["title"], data["alert"]["remedy"])
             if data["type"] == "decision_opened":
@@ -85,7 +96,8 @@ def _decide(client: Client, decision: dict[str, Any], approve: bool) -> None:
         [item] = (item for item in client.get("/inbox") if item["id"] == decision["id"])
         _tell("\n".join(["", *list(inbox.describe(item))[:-1]]))
         if not output.can_prompt():
-            _tell(f"    ACC_DATA_DIR={client.data.path} acc decide {item['id']} approve")
+            answer = f"ACC_DATA_DIR={client.data.path} acc decide {item['id']} approve"
+            click.echo(f"Waiting for your answer (--yes would give it):\n  {answer}", err=True)
             return
         approve = click.confirm("Merge it?", default=True)
     client.command("decide", id=decision["id"], approve=approve)

@@ -50,6 +50,8 @@ def status() -> None:
 def _status(reply: dict[str, Any]) -> Iterator[str]:
     yield f"Up at {reply['url']} (pid {reply['pid']}), for {reply['repository']}"
     yield f"Branch {reply['integration_branch']}: {reply['tip'][:8]}"
+    if reply["kill_switch"]:
+        yield output.styled("The kill switch is engaged. Release: acc kill-all --release", "red")
     yield output.styled("\nAgents", "bold")
     rows = []
     for agent in reply["agents"]:

@@ -19,18 +19,24 @@ def inbox() -> None:
 
 
 def describe(item: dict[str, Any]) -> Iterator[str]:
-    heading = "  ".join(filter(None, [item["id"], item["kind"], item["issue"]]))
-    yield f"{output.styled(heading, 'bold')}  {item['title']}"
-    if item["detail"] not in item["title"] or item["kind"] == "approval":
+    kind = output.styled("critical alert", "red") if item["critical"] else item["kind"]
+    heading = "  ".join(filter(None, [output.styled(item["id"], "bold"), kind, item["issue"]]))
+    yield f"{heading}  {item['title']}"
+    if item["detail"] not in item["title"] or item["kind"] != "question":
         yield from output.indented(item["detail"], "    │ ")
     if found := item["evidence"]:
         yield from evidence.lines(found, "    ")
         yield f"    The change: git diff {found['base'][:10]} {found['sha'][:10]}"
     if item["remedy"]:
         yield f"    {item['remedy']}"
-    if item["kind"] != "alert":
-        confirm = " --yes" if item["irreversible"] else ""
-        yield f"    acc decide {item['id']} approve{confirm} | reject [--reason TEXT]"
+    decide = f"    acc decide {item['id']}"
+    if item["kind"] == "question":
+        yield f"{decide} approve|reject --reason ANSWER"
+    elif item["takes_answer"]:
+        options = " --yes" * item["irreversible"] + " [--always]" * item["can_always_allow"]
+        yield f"{decide} approve{options} | reject [--reason TEXT]"
+    else:
+        yield f"{decide} approve  dismisses it"
 
 
 @output.command()
@@ -38,9 +44,13 @@ def describe(item: dict[str, Any]) -> Iterator[str]:
 @click.argument("answer", type=click.Choice(["approve", "reject"], case_sensitive=False))
 @click.option("--reason", default="", help="Goes to the agent, and into the log.")
 @click.option("--yes", is_flag=True, help="The second confirmation, for what cannot be undone.")
-def decide(id: str, answer: str, reason: str, yes: bool) -> None:
+@click.option("--always", is_flag=True, help="Allow this exact request for the whole project.")
+def decide(id: str, answer: str, reason: str, yes: bool, always: bool) -> None:
     """Answer a Decision, or dismiss an alert."""
-    client, fields = Client(), {"id": id, "approve": answer == "approve", "reason": reason}
+    client, fields = (
+        Client(),
+        {"id": id, "approve": answer == "approve", "reason": reason, "always": always},
+    )
     try:
         changed = client.command("decide", **fields, confirmed=yes)
     except Refusal as refusal:
@@ -51,7 +61,21 @@ def decide(id: str, answer: str, reason: str, yes: bool) -> None:
         changed = client.command("decide", **fields, confirmed=True)
     records = [*changed.get("decisions", []), *changed.get("alerts", [])]
     answered = next(record for record in records if record["id"] == id.strip().upper())
-    output.show(answered, f"{answered['id']} is {answered.get('status', 'cleared')}.")
+    text = f"{answered['id']} is {answered.get('status', 'cleared')}."
+    moved = (f" {issue['id']} is {issue['state']}." for issue in changed.get("issues", []))
+    output.show(answered, text + "".join(moved))
 
 
-COMMANDS = (inbox, decide)
+@output.command()
+@click.option("--revoke", metavar="ID", help="Ask about that request again.")
+def allowed(revoke: str | None) -> None:
+    """List the requests that you have allowed for the whole project."""
+    client = Client()
+    if revoke:
+        client.command("revoke", id=revoke)
+    found = client.get("/allowances")
+    rows = output.table([[each["id"], each["rule"]] for each in found])
+    output.show(found, rows or "None. `acc decide ID approve --always` adds one.")
+
+
+COMMANDS = (inbox, decide, allowed)

@@ -19,6 +19,8 @@ def read_text(path: str) -> str:
         raise Refusal("bad_file", f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
     if "\0" in text:
         raise Refusal("bad_file", f"{path} is not UTF-8 text.", "Save it as UTF-8.")
+    if not text.strip():
+        raise Refusal("bad_file", f"{path} is empty.", "Write the text there, or leave it out.")
     if len(text) > MAX_CHARACTERS:
         cause = f"{path} has over {MAX_CHARACTERS:,} characters."
         raise Refusal("bad_file", cause, "Commit the long text, and name its file instead.")

@@ -41,8 +41,9 @@ def add(body: str, body_file: str | None, **draft: object) -> None:
 @click.option("--body-file", type=inputs.FILE)
 @click.option("--label", "labels", multiple=True, help="Replaces its labels; '' clears them.")
 @click.option("--priority", type=PRIORITY)
+@click.option("--blocked-by", metavar="KEY", multiple=True, help="Replaces them; '' clears them.")
 def edit(key: str, body: str | None, body_file: str | None, **fields: object) -> None:
-    """Change an issue's text, labels or priority."""
+    """Change an issue's text, labels, priority or blockers."""
     fields["body"] = _body(body, body_file)
     changes = {name: value for name, value in fields.items() if value not in (None, ())}
     if not changes:

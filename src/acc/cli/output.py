@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -44,7 +45,7 @@ def can_prompt() -> bool:
 def show(value: Any, text: str | Iterable[str]) -> None:
     """`text` may be a generator, which then costs nothing under --json."""
     if _as_json:
-        print(json.dumps(value, indent=2))
+        click.echo(json.dumps(value, indent=2))
     else:
         say(text if isinstance(text, str) else "\n".join(text))
 
@@ -56,7 +57,8 @@ def say(text: str) -> None:
 def refuse(refusal: Refusal) -> None:
     click.echo(f"acc: {' '.join(printable(str(refusal)).split())}", err=True)
     if _as_json:
-        print(json.dumps({"error": refusal.as_json()}))
+        with suppress(OSError):
+            click.echo(json.dumps({"error": refusal.as_json()}))
 
 
 # Our styles travel as non-characters, so that every escape code in a text can be taken for foreign.

@@ -11,6 +11,7 @@ from acc.cli import output
 from acc.cli.client import Client, segment
 
 PROMPT_LINES_SHOWN = 12
+OUTPUT_KEPT = 1000
 
 
 @output.command()
@@ -26,15 +27,19 @@ def logs(run: str, follow: bool, stderr: bool) -> None:
         text = b"".join(client.chunks("GET", path)).decode(errors="replace")
         output.show({"text": text}, click.unstyle(text).removesuffix("\n"))
         return
-    for lines in filter(None, client.lines(f"/runs/{segment(run)}/transcript", follow=follow)):
+    found = client.get(f"/runs/{segment(run)}")
+    worktree = f"/{found['worktree']}/"
+    for lines in filter(None, client.lines(f"/runs/{found['id']}/transcript", follow=follow)):
         if output.wants_json():
             sys.stdout.buffer.write(b"\n".join([*lines, b""]))
             sys.stdout.flush()
-        elif shown := list(filter(None, map(_entry, json.loads(b"[%b]" % b",".join(lines))))):
+            continue
+        entries = json.loads(b"[%b]" % b",".join(lines))
+        if shown := [text for entry in entries if (text := _entry(entry, worktree))]:
             output.say("\n".join(shown))
 
 
-def _entry(entry: dict[str, Any]) -> str:
+def _entry(entry: dict[str, Any], worktree: str) -> str:
     match entry["type"]:
         case "message" if entry.get("speaker") == "user":
             lines = output.indented(entry["text"], "> ")
@@ -45,11 +50,14 @@ def _entry(entry: dict[str, Any]) -> str:
             return str(entry["text"])
         case "tool_called":
             tool = entry["tool"].removeprefix("mcp__acc__")
-            return f"{output.styled(tool, 'bold')} {entry['subject'][:2000]}"
+            subject = entry["subject"]
+            subject = subject.rpartition(worktree)[2] if subject.startswith("/") else subject
+            return f"{output.styled(tool, 'bold')} {subject[:2000]}"
         case "command":
             code = entry["exit_code"]
             ending = f"exit {'unknown' if code is None else code}"
-            printed = output.indented(click.unstyle(entry.get("output", "")))
+            end = entry.get("output", "")
+            printed = output.indented(click.unstyle(f"…{end}" if len(end) >= OUTPUT_KEPT else end))
             return "\n".join([*printed, output.styled(f"    {ending}", "red" if code else "green")])
         case "denied":
             return output.styled("    denied", "red")

@@ -1,14 +1,35 @@
 """Commands that give out work and steer it."""
 
+from pathlib import Path
+
 import click
 
+from acc import layout
 from acc.cli import inputs, output
 from acc.cli.client import Client, segment
 from acc.cli.issues import show_state
 from acc.errors import Refusal
 
+
+def _from_the_top(
+    context: click.Context, option: click.Parameter, globs: tuple[str, ...]
+) -> tuple[str, ...]:
+    """A shell completes paths in full, and a glob would take that for one inside the repository."""
+    if not any(glob.startswith("/") for glob in globs):
+        return globs
+    root = str(layout.find_checkout(Path.cwd()).root)
+    return tuple(
+        "." + glob.removeprefix(root) if f"{glob}/".startswith(f"{root}/") else glob
+        for glob in globs
+    )
+
+
 scope_option = click.option(
-    "--scope", metavar="GLOB", multiple=True, help="A path it may change; may be repeated."
+    "--scope",
+    metavar="GLOB",
+    multiple=True,
+    callback=_from_the_top,
+    help="A path it may change; may be repeated.",
 )
 check_option = click.option(
     "--check", "checks", metavar="NAME=COMMAND", multiple=True, help="One more check to pass."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from acc.core.base import Command, Context, Event, Events, Record, Stamp
+from acc.core.base import OWNER, Command, Context, Event, Events, Record, Stamp
 
 if TYPE_CHECKING:
     from acc.core.state import State
@@ -21,7 +21,9 @@ class Alert(Record, frozen=True, kw_only=True):
     title: str
     remedy: str
     detail: str = ""
+    critical: bool = False
     open: bool = True
+    dismissed: bool = False
 
     @property
     def live(self) -> bool:
@@ -39,7 +41,8 @@ class AlertCleared(Event, frozen=True):
     alert: str
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
-        yield replace(state.alerts[self.alert], open=False, detail="")
+        by_owner = stamp.actor == str(OWNER)
+        yield replace(state.alerts[self.alert], open=False, dismissed=by_owner, detail="")
 
 
 class RaiseAlert(Command, frozen=True):
@@ -49,6 +52,7 @@ class RaiseAlert(Command, frozen=True):
     title: str
     remedy: str = ""
     detail: str = ""
+    critical: bool = False
 
     def decide(self, ctx: Context) -> Events:
         known = _find(ctx.state, self.topic, self.subject)
@@ -60,6 +64,7 @@ class RaiseAlert(Command, frozen=True):
             title=self.title,
             remedy=self.remedy,
             detail=self.detail,
+            critical=self.critical,
         )
         if alert != known:
             yield AlertRaised(alert)
@@ -75,7 +80,10 @@ class ClearAlert(Command, frozen=True):
 
 
 def clear_for_issue(ctx: Context, key: str) -> Events:
-    yield from (AlertCleared(alert.id) for alert in ctx.state.alerts.live() if alert.issue == key)
+    """Those about how its work stands. What the owner must know regardless stays."""
+    for alert in ctx.state.alerts.live():
+        if alert.issue == key and alert.topic in ("run", "scope", "handoff", "merge"):
+            yield AlertCleared(alert.id)
 
 
 def _find(state: State, topic: str, subject: str) -> Alert | None:

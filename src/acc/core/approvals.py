@@ -1,13 +1,21 @@
 """What a run is seen to do, and the tool requests among it that wait for the owner."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from acc.core import decisions
+from acc.core import allowances, decisions, models, scope
+from acc.core.assignments import TermsEdited
 from acc.core.base import Command, Context, Events
 from acc.core.decisions import Decision, DecisionClosed
 from acc.core.quoting import one_line
 from acc.core.runs import Answer, MailQueued, MailSent, Run, RunObserved
-from acc.core.transcript import Fact, PermissionAsked, PermissionWithdrawn
+from acc.core.transcript import (
+    Fact,
+    ModelServed,
+    PermissionAsked,
+    PermissionWithdrawn,
+    SessionOpened,
+)
 
 
 class Concern(Struct, frozen=True):
@@ -15,6 +23,10 @@ class Concern(Struct, frozen=True):
 
     reason: str
     irreversible: bool = False
+    rule: str = ""
+    """What allowing it for the whole project would allow; empty if that cannot be."""
+    widens_scope: tuple[str, ...] = ()
+    """Paths that a yes adds to the scope. Without that, the edit could never be merged."""
 
 
 class Observe(Command, frozen=True):
@@ -30,22 +42,26 @@ class Observe(Command, frozen=True):
             yield MailSent(run.id, self.sent)
         for fact in self.facts:
             yield RunObserved(run.id, fact)
-            if isinstance(fact, PermissionAsked):
-                yield from _judge(ctx, run, fact, self.concerns.get(fact.request))
-            elif isinstance(fact, PermissionWithdrawn):
-                for decision in decisions.pending(ctx.state, run.id):
-                    if decision.bound_to == fact.request:
-                        yield DecisionClosed(decision.id, "void", "the agent withdrew it")
+            match fact:
+                case PermissionAsked():
+                    yield from _judge(ctx, run, fact, self.concerns.get(fact.request))
+                case PermissionWithdrawn():
+                    for decision in decisions.pending(ctx.state, run.id):
+                        if decision.bound_to == fact.request:
+                            yield DecisionClosed(decision.id, "void", "the agent withdrew it")
+                case SessionOpened() | ModelServed():
+                    yield from models.watch(ctx, ctx.state.runs[run.id])
 
 
 def _judge(ctx: Context, run: Run, asked: PermissionAsked, concern: Concern | None) -> Events:
     if asked.leaves_sandbox:
         concern = Concern("asks to leave the sandbox", irreversible=True)
-    elif asked.altered:
+    elif asked.altered or ctx.looks_secret(asked.subject):
         concern = Concern("holds a secret or is too long, so we cannot show all of it", True)
-    if concern is None:
+    if concern is None or allowances.covers(ctx.state, concern.rule):
         yield _reply(run.id, asked.request, allow=True)
         return
+    terms = {"rule": concern.rule, "paths": "\n".join(concern.widens_scope)}
     yield from decisions.ask(
         ctx,
         "approval",
@@ -55,13 +71,18 @@ def _judge(ctx: Context, run: Run, asked: PermissionAsked, concern: Concern | No
         title=f"{run.agent} asks to use {one_line(asked.tool)}, which {concern.reason}",
         detail=asked.subject,
         irreversible=concern.irreversible,
+        terms={name: value for name, value in terms.items() if value},
     )
 
 
 @decisions.executor("approval", on_expiry="execute")
 def _answer(ctx: Context, decision: Decision) -> Events:
-    reason = decision.reason or "The owner said no."
-    yield _reply(decision.subject, decision.bound_to, decision.status == "approved", reason)
+    run, allow = ctx.state.runs[decision.subject], decision.status == "approved"
+    if allow and "paths" in decision.terms:
+        terms = ctx.state.assignments[run.assignment].terms
+        wider = (*terms.scope, *map(scope.literal, decision.terms["paths"].split("\n")))
+        yield TermsEdited(run.assignment, replace(terms, scope=wider))
+    yield _reply(run.id, decision.bound_to, allow, decision.reason or "The owner said no.")
 
 
 def _reply(run: str, request: str, allow: bool, reason: str = "") -> MailQueued:

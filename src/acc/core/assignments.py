@@ -48,6 +48,8 @@ class Assignment(Record, frozen=True, kw_only=True):
     feedback: str = ""
     """What its next run must be told."""
     rounds: int = 0
+    recalled: bool = False
+    """Something came for it too late for its live run to hear, so another must follow."""
 
     @property
     def live(self) -> bool:
@@ -84,6 +86,16 @@ class FeedbackGiven(Event, frozen=True):
         yield replace(assignment, feedback=self.feedback, rounds=self.rounds)
 
 
+class Recalled(Event, frozen=True):
+    assignment: str
+    news: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        assignment = state.assignments[self.assignment]
+        heard = assignment.feedback if assignment.recalled else ""
+        yield replace(assignment, recalled=True, feedback=f"{heard}\n\n{self.news}".strip())
+
+
 class Requeued(Event, frozen=True):
     assignment: str
     fresh_conversation: bool = False
@@ -91,7 +103,9 @@ class Requeued(Event, frozen=True):
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         assignment = state.assignments[self.assignment]
         session = None if self.fresh_conversation else assignment.session
-        yield replace(assignment, status="queued", position=_front(stamp), session=session)
+        yield replace(
+            assignment, status="queued", position=_front(stamp), session=session, recalled=False
+        )
 
 
 class AssignmentClosed(Event, frozen=True):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
+import msgspec
 from msgspec import Struct
 
 if TYPE_CHECKING:
@@ -38,6 +39,16 @@ class Context(NamedTuple):
     state: State
     now: float
     actor: Actor
+    redact_json: Callable[[bytes], bytes]
+
+    def redact(self, text: str) -> str:
+        """Every event is redacted anyway. Do it before a cut, which would disguise a secret."""
+        return msgspec.json.decode(self.redact_json(msgspec.json.encode(text)), type=str)
+
+    def looks_secret(self, value: object) -> bool:
+        """Whether storing would change it: harmless for prose, but not for a name or an action."""
+        data = msgspec.json.encode(value)
+        return self.redact_json(data) != data
 
 
 class Record(Struct, frozen=True, kw_only=True, gc=False):

@@ -6,13 +6,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from acc.core import assignments, decisions, issues, rework
-from acc.core.assignments import Assignment
+from acc.core import assignments, issues, questions, rework
+from acc.core.assignments import Assignment, FeedbackGiven
 from acc.core.base import Command, Context, Events
-from acc.core.decisions import Decision
 from acc.core.handoff import Blocker
 from acc.core.issues import Issue
-from acc.core.quoting import one_line
 
 if TYPE_CHECKING:
     from acc.core.state import State
@@ -23,9 +21,9 @@ def block(ctx: Context, assignment: Assignment, blocker: Blocker) -> Events:
         names = {name.lower(): name for name in ctx.state.config.agents}
         blocker = replace(blocker, whom=names.get(blocker.whom.lower(), blocker.whom))
     if blocker.on == "human":
-        yield from _ask_owner(ctx, assignment, blocker.reason)
+        yield from questions.ask(ctx, assignment, blocker.reason)
     elif why := _never_clears(ctx.state, assignment.issue, blocker) or _cleared(ctx.state, blocker):
-        yield from _ask_owner(ctx, assignment, f"{blocker.reason} ({why})")
+        yield from questions.ask(ctx, assignment, f"{blocker.reason} ({why})")
     else:
         yield from issues.block(assignment.issue, blocker)
 
@@ -39,7 +37,7 @@ class ReviewBlocks(Command, frozen=True):
             assert issue.blocker
             assignment = assignments.current(state, issue.id)
             if why := _never_clears(state, issue.id, issue.blocker):
-                yield from _ask_owner(ctx, assignment, f"{issue.blocker.reason} ({why})")
+                yield from questions.ask(ctx, assignment, f"{issue.blocker.reason} ({why})")
                 continue
             news = (
                 f"You were waiting on {issue.blocker.whom}, and that has cleared. To bring in what "
@@ -47,6 +45,7 @@ class ReviewBlocks(Command, frozen=True):
             )
             # Counted, or two agents could wait on each other in turns for ever.
             if assignment.rounds >= state.config.policies.max_rounds:
+                yield FeedbackGiven(assignment.id, news, assignment.rounds)
                 yield from rework.ask_for_more_rounds(ctx, assignment, "it keeps waiting", news)
             else:
                 yield from rework.resume(ctx, assignment, news, rounds=assignment.rounds + 1)
@@ -96,22 +95,3 @@ def _waited_for(state: State, blocker: Blocker) -> list[str]:
         if assignment.agent == blocker.whom
         and state.issues[assignment.issue].state not in ("blocked", "failed")
     ]
-
-
-def _ask_owner(ctx: Context, assignment: Assignment, reason: str) -> Events:
-    yield from issues.block_on_owner(assignment.issue, reason)
-    yield from decisions.ask(
-        ctx,
-        "question",
-        issue=assignment.issue,
-        subject=assignment.id,
-        title=f"{assignment.agent} is blocked: {one_line(reason)}",
-        detail=reason,
-    )
-
-
-@decisions.executor("question", on_expiry="never")
-def _answer(ctx: Context, decision: Decision) -> Events:
-    answer = "go ahead" if decision.status == "approved" else "no; find another way if there is one"
-    news = rework.from_owner(f"The owner has answered what blocked you: {answer}.", decision.reason)
-    yield from rework.resume(ctx, ctx.state.assignments[decision.subject], news)

@@ -113,8 +113,13 @@ def defined(state: State, extra: dict[str, str]) -> list[CheckSpec]:
 
 
 def required(state: State, changed: Sequence[str], extra: dict[str, str]) -> list[CheckSpec]:
-    specs = defined(state, extra)
-    return [spec for spec in specs if not spec.paths or scope.matching(spec.paths, changed)]
+    return [
+        spec
+        for spec in defined(state, extra)
+        if not spec.paths
+        or scope.matching(spec.paths, changed)
+        or scope.matching(spec.prepare_inputs, changed)
+    ]
 
 
 def find(state: State, subject: str, sha: str, spec: CheckSpec) -> Check | None:

@@ -109,6 +109,13 @@ class SandboxConfig(Section, frozen=True):
     write: tuple[Text, ...] = ()
 
 
+class ChannelConfig(Section, frozen=True):
+    """A webhook for outbound messages. Its URL is a secret, so only the variable is named."""
+
+    url_env: Text
+    field: Text = "text"
+
+
 class TrackerConfig(Section, frozen=True):
     kind: str = "local"
 
@@ -125,5 +132,6 @@ class Config(Section, frozen=True):
     agents: dict[str, AgentConfig] = {}
     providers: dict[str, ProviderConfig] = {}
     sandbox: SandboxConfig = SandboxConfig()
+    outbound: dict[str, ChannelConfig] = {}
     tracker: TrackerConfig = TrackerConfig()
     policies: PoliciesConfig = PoliciesConfig()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 from msgspec import Meta
 from msgspec.structs import replace
 
+from acc.core import allowances
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.errors import Refusal
 
@@ -30,6 +31,8 @@ class Decision(Record, frozen=True, kw_only=True):
     detail: str
     irreversible: bool
     expires: float | None
+    terms: dict[str, str] = {}
+    """Whatever else its executor needs."""
     status: Status = "pending"
     reason: str = ""
     closed_by: str = ""
@@ -99,6 +102,7 @@ def ask(
     bound_to: str = "",
     detail: str = "",
     irreversible: bool = False,
+    terms: dict[str, str] | None = None,
 ) -> Events:
     yield DecisionOpened(
         Decision(
@@ -111,6 +115,7 @@ def ask(
             detail=detail,
             irreversible=irreversible,
             expires=_expiry(ctx, kind),
+            terms=terms or {},
         )
     )
 
@@ -129,6 +134,8 @@ class Decide(Command, frozen=True):
     approve: bool
     reason: Reason = ""
     confirmed: bool = False
+    always: bool = False
+    """Allow the same request from now on, in the whole project."""
 
     def decide(self, ctx: Context) -> Events:
         decision = ctx.state.decisions[self.id]
@@ -137,11 +144,16 @@ class Decide(Command, frozen=True):
             why = f": {decision.reason}" if status == "void" else ""
             cause = f"{decision.id} is already {status}{why}."
             raise Refusal("decision_closed", cause, "See `acc inbox` for what waits now.")
+        if self.always and not (self.approve and "rule" in decision.terms):
+            cause = f"{decision.id} can be answered only for this once."
+            raise Refusal("only_once", cause, "Leave out --always.")
         if self.approve and decision.irreversible and not self.confirmed:
             cause = f"{decision.id} cannot be undone: {decision.title}."
             raise Refusal("confirmation_needed", cause, "Add --yes to confirm it.")
         status = "approved" if self.approve else "rejected"
         yield DecisionClosed(decision.id, status, self.reason, ctx.actor.door)
+        if self.always:
+            yield from allowances.grant(ctx, decision.terms["rule"])
         yield from KINDS[decision.kind].execute(ctx, ctx.state.decisions[decision.id])
 
 

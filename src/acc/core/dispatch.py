@@ -37,20 +37,26 @@ class Assign(Command, frozen=True):
     def decide(self, ctx: Context) -> Events:
         state = ctx.state
         issue, agent = state.issues[self.issue], find_agent(state, self.agent)
-        if agent.role not in IMPLEMENTERS:
-            cause = f"{self.agent} has the role {agent.role}, which writes no code."
-            raise Refusal("wrong_role", cause, "Assign an engineer.")
+        if why := unfit(self.agent, agent, "implement"):
+            raise Refusal("wrong_role", f"{why}.", "Assign an engineer.")
         earlier = assignments.latest(state, issue.id)
         if issue.landed:
             raise Refusal("issue_done", f"{issue.id} is already {issue.state}.", "Add a new issue.")
-        if earlier and issue.state not in ASSIGNABLE:
+        stuck = (
+            earlier
+            and earlier.status == "queued"
+            and earlier.agent != self.agent
+            and dead_end(state, earlier)
+        )
+        if earlier and issue.state not in ASSIGNABLE and not stuck:
             cause = f"{issue.id} is already assigned to {earlier.agent} ({issue.state})."
             raise Refusal(
                 "already_assigned", cause, f"`acc issue move {issue.id} backlog` frees it."
             )
         terms = Terms(self.scope or scope.EVERYTHING, self.extra_checks, self.prompt, self.held)
-        _validate(state, terms)
+        _validate(ctx, terms)
         yield from withdraw(ctx, issue.id, f"{issue.id} was assigned anew")
+        branch = names.branch_name(self.agent, issue.id, issue.title)
         assignment = Assignment(
             id=state.assignments.next_id(),
             kind="implement",
@@ -58,7 +64,9 @@ class Assign(Command, frozen=True):
             agent=self.agent,
             terms=terms,
             worktree=f"{self.agent}-{issue.id}",
-            branch=names.branch_name(self.agent, issue.id, issue.title),
+            branch=names.branch_name(self.agent, issue.id, "")
+            if ctx.looks_secret(branch)
+            else branch,
         )
         if earlier and (earlier.runs or earlier.base):
             inherited = {name: getattr(earlier, name) for name in ("worktree", "branch", "base")}
@@ -81,7 +89,7 @@ class EditTerms(Command, frozen=True):
             raise Refusal("dispatched", cause, f"Use `acc say {assignment.runs[-1]} TEXT`.")
         edits = {k: v for k, v in asdict(self).items() if k != "issue" and v is not UNSET}
         terms = replace(assignment.terms, **edits)
-        _validate(ctx.state, terms)
+        _validate(ctx, terms)
         yield TermsEdited(assignment.id, terms)
 
 
@@ -115,7 +123,7 @@ class RecordLaunch(Command, frozen=True):
         if run.status == "starting":
             yield RunLaunched(run.id, self.pid)
             assignment = ctx.state.assignments[run.assignment]
-            if assignment.kind == "implement" and assignment.live:
+            if assignment.kind == "implement" and ctx.state.issues[run.issue].state == "now":
                 yield from issues.move(ctx, run.issue, "running")
 
 
@@ -126,22 +134,49 @@ def queued(state: State) -> list[Assignment]:
 
 def waits_for(state: State, assignment: Assignment) -> str | None:
     """Why a queued assignment does not start, or None if it can."""
-    agent = state.config.agents.get(assignment.agent)
     runs = state.runs.live()
     if state.project.kill_switch:
         return "the kill switch to be released"
-    if agent is None:
-        return f"{assignment.agent} to be in acc.toml again"
+    if why := dead_end(state, assignment):
+        return f"you, since {why}"
     if assignment.terms.held:
         return f"`acc start {assignment.issue}`"
-    for key in state.issues[assignment.issue].blocked_by:
+    for key in _blockers(state, assignment):
         if not state.issues[key].landed:
             return f"{key} to be merged"
     for run in runs:
-        if state.assignments[run.assignment].worktree == assignment.worktree:
+        if run.worktree == assignment.worktree:
             return f"{run.id} to end"
-    if sum(run.agent == assignment.agent for run in runs) >= agent.concurrency:
+    if (
+        sum(run.agent == assignment.agent for run in runs)
+        >= state.config.agents[assignment.agent].concurrency
+    ):
         return "a free slot"
+    return None
+
+
+def dead_end(state: State, assignment: Assignment) -> str | None:
+    """Why a queued assignment will never start by itself."""
+    agent = state.config.agents.get(assignment.agent)
+    if agent is None:
+        return f"{assignment.agent} is no longer in acc.toml"
+    for key in _blockers(state, assignment):
+        if state.issues[key].state == "canceled":
+            return f"{key}, which blocks it, is canceled"
+    return unfit(assignment.agent, agent, assignment.kind)
+
+
+def _blockers(state: State, assignment: Assignment) -> tuple[str, ...]:
+    return state.issues[assignment.issue].blocked_by if assignment.kind == "implement" else ()
+
+
+def unfit(name: str, agent: AgentConfig, kind: assignments.Kind) -> str | None:
+    if kind == "review":
+        return None if agent.role == "reviewer" else f"{name} is not a reviewer"
+    if agent.mode == "coordinator-only":
+        return f"{name} is coordinator-only, and writes no code"
+    if agent.role not in IMPLEMENTERS:
+        return f"{name} has the role {agent.role}, which writes no code"
     return None
 
 
@@ -163,12 +198,15 @@ def find_agent(state: State, name: str) -> AgentConfig:
     raise Refusal("not_found", f"There is no agent {name[:60]!r}.", remedy)
 
 
-def _validate(state: State, terms: Terms) -> None:
+def _validate(ctx: Context, terms: Terms) -> None:
+    if ctx.looks_secret([terms.scope, terms.extra_checks]):
+        cause = "The scope or a check holds what looks like a secret, and we store none."
+        raise Refusal("secret", cause, "Leave it out.")
     scope.validate(terms.scope)
     if terms.prompt is not None and not terms.prompt.strip():
         raise Refusal("empty_prompt", "The prompt is empty.", "Write one, or keep the template's.")
     for name, command in terms.extra_checks.items():
-        if name in state.config.checks.required:
+        if name in ctx.state.config.checks.required:
             cause = f"{name} is a required check, which no assignment can replace."
             raise Refusal("bad_check", cause, "Give the extra check another name.")
         if not (re.fullmatch(r"[A-Za-z0-9][\w-]{0,39}", name) and command.strip()):

@@ -13,7 +13,8 @@ _RETRY = "`acc retry {key}`"
 FAILURES = {
     "launch_failed": Failure("The run could not start", f"Run `acc doctor`, then {_RETRY}."),
     "not_logged_in": Failure(
-        "The coding tool has no working login or key", f"Log in or fix the key, then {_RETRY}."
+        "The coding tool has no working login or key",
+        f"`acc doctor` says how to log in; then {_RETRY}.",
     ),
     "billing_mismatch": Failure(
         "The coding tool would have billed an API key instead of the subscription",

@@ -12,6 +12,7 @@ from acc.core import lifecycle
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.handoff import Blocker
 from acc.core.lifecycle import IssueState
+from acc.errors import Refusal
 
 if TYPE_CHECKING:
     from acc.core.state import State
@@ -104,6 +105,18 @@ class ImportIssue(Command, frozen=True):
 
     def decide(self, ctx: Context) -> Events:
         yield IssueImported(self.key, self.draft, self.criteria, self.cursor)
+
+
+def refuse_cycle(state: State, key: str, blocked_by: Iterable[str]) -> None:
+    chains, seen = [[key, blocker] for blocker in blocked_by], set()
+    while chains:
+        chain = chains.pop()
+        if chain[-1] == key:
+            cause = f"These would wait for each other: {' → '.join(chain)}."
+            raise Refusal("cycle", cause, "Drop one of the blockers.")
+        if chain[-1] not in seen:
+            seen.add(chain[-1])
+            chains += [[*chain, blocker] for blocker in state.issues[chain[-1]].blocked_by]
 
 
 def move(ctx: Context, key: str, goal: IssueState, reason: str = "") -> Events:

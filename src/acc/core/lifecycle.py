@@ -30,7 +30,7 @@ EDGES: dict[IssueState, tuple[IssueState, ...]] = {
     "release_candidate": ("deployed",),
     "deployed": ("verified",),
     "verified": (),
-    "blocked": ("next", "selected", "handoff_received", "approved", *SIDE),
+    "blocked": ("next", "running", "selected", "handoff_received", "approved", *SIDE),
     "stalled": ("running", "next", "selected", *SIDE),
     "failed": ("next", "selected", *SIDE),
     "canceled": ("backlog",),

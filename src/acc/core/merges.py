@@ -39,10 +39,7 @@ def _answer(ctx: Context, decision: Decision) -> Events:
         news = rework.from_owner("The owner will not merge this yet.", decision.reason)
         yield from rework.send_back(ctx, key, "the owner asked for changes", news, counts=False)
     else:
-        # With no reason, the author could only guess, at the owner's expense.
-        yield StageReached(decision.subject, "returned")
-        reason = f"Merge rejected; `acc retry {key} --message TEXT` sends it back"
-        yield from issues.block_on_owner(key, reason)
+        yield from rework.shelve(ctx, key)
 
 
 class RecordMerge(Command, frozen=True):
@@ -66,6 +63,25 @@ class ReportConflict(Command, frozen=True):
             feedback = f"Your branch conflicts with newer work in:\n{paths}\n{_catch_up(ctx.state)}"
             reason = f"it conflicts in {listed(self.paths)}"
             yield from rework.send_back(ctx, submission.issue, reason, feedback)
+
+
+class ReportOverlap(Command, frozen=True):
+    """Some of its commits came in with other work, which may have undone them unseen."""
+
+    submission: str
+
+    def decide(self, ctx: Context) -> Events:
+        submission = ctx.state.submissions[self.submission]
+        if submission.stage == "merging":
+            yield from _return_overlap(ctx, submission)
+
+
+def _return_overlap(ctx: Context, submission: Submission) -> Events:
+    feedback = (
+        "Part or all of your branch has reached the integration branch by another way, so merging "
+        f"it would not give what was reviewed. See what is still missing. {_catch_up(ctx.state)}"
+    )
+    yield from rework.send_back(ctx, submission.issue, "it overlaps with merged work", feedback)
 
 
 class ReportMergeFailure(Command, frozen=True):
@@ -92,6 +108,9 @@ class ConcludeMerge(Command, frozen=True):
         state, submission = ctx.state, ctx.state.submissions[self.submission]
         if submission.stage != "merging" or submission.onto != state.project.tip:
             return
+        if not self.changed:
+            yield from _return_overlap(ctx, submission)
+            return
         terms = state.assignments[submission.assignment].terms
         if outside := scope.outside(terms.scope, self.changed):
             yield from outcomes.return_out_of_scope(ctx, submission, outside, submission.onto)
@@ -114,17 +133,20 @@ class RecordLanding(Command, frozen=True):
 
     def decide(self, ctx: Context) -> Events:
         submission = ctx.state.submissions[self.submission]
+        if submission.stage == "merged":
+            return
         if submission.stage != "landing":
             raise Refusal("no_evidence", f"The merge of {submission.issue} is not proved.")
         yield TipSet(submission.merge)
         yield StageReached(submission.id, "merged")
         yield AssignmentClosed(submission.assignment)
+        yield from checks.abandon(ctx, submission.id, "its definition changed")
         yield from alerts.clear_for_issue(ctx, submission.issue)
         yield from issues.move(ctx, submission.issue, "verified")
 
 
 def next_in_queue(state: State) -> Submission | None:
-    if state.project.stray:
+    if state.project.stray or state.project.kill_switch:
         return None
     queue = (s for s in state.submissions.live() if s.stage in ("merging", "landing"))
     return min(queue, key=lambda s: (s.stage != "landing", s.queued_at), default=None)

@@ -2,15 +2,21 @@
 
 from acc.core import transcript
 from acc.core.alerts import AlertRaised
+from acc.core.allowances import Allowed
 from acc.core.assignments import Assigned
 from acc.core.base import Event
 from acc.core.checks import CheckEnded, CheckStarted
 from acc.core.decisions import DecisionClosed, DecisionOpened
+from acc.core.findings import FindingFiled
 from acc.core.issues import IssueImported, IssueMoved
+from acc.core.kill_switch import KillSwitchSet
 from acc.core.merges import MergeBuilt
+from acc.core.messages import MessageSent
 from acc.core.project import Configured, TipSet
 from acc.core.proof import ChecksConcluded
+from acc.core.proposals import ProposalAdvanced
 from acc.core.quoting import one_line
+from acc.core.refusals import AccessRefused
 from acc.core.reviews import Reviewed
 from acc.core.runs import RunEnded, RunObserved, RunStarted
 from acc.core.state import State
@@ -60,6 +66,18 @@ def _describe(event: Event, state: State) -> str:
             return f"{event.decision} {event.status}"
         case AlertRaised():
             return f"alert {event.alert.id}: {event.alert.title}"
+        case KillSwitchSet():
+            return f"the kill switch is {'engaged' if event.engaged else 'released'}"
+        case AccessRefused():
+            return f"refused: {event.what}"
+        case MessageSent():
+            return f"message to {event.to}: {event.text}"
+        case FindingFiled():
+            return f"finding ({event.finding.severity}): {event.finding.title}"
+        case Allowed():
+            return f"always allowed: {event.allowance.rule}"
+        case ProposalAdvanced() if event.status in ("done", "failed"):
+            return f"proposal {event.proposal} {event.status}. {event.detail}"
         case MergeBuilt():
             return f"merge commit {event.merge[:8]} built; the branch has not moved"
         case TipSet():

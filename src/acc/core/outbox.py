@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from acc.core.base import Event
+from acc.core.findings import FindingFiled
 from acc.core.issues import Draft, IssueMoved, Priority
 from acc.core.lifecycle import CATEGORIES, Category
 from acc.core.proof import ChecksConcluded
 from acc.core.quoting import one_line
 from acc.core.reviews import Reviewed
+from acc.core.submissions import Finding
 
 if TYPE_CHECKING:
     from acc.core.state import State
@@ -45,9 +47,14 @@ def writes(state: State, event: Event) -> Iterator[TrackerWrite]:
             yield SetStatus(event.issue, CATEGORIES[event.state])
         case ChecksConcluded():
             yield _handoff_comment(state, event)
+        case FindingFiled():
+            run = state.runs[event.run]
+            yield from _follow_ups(run.issue, [event.finding], f"by {run.agent} in {run.id}, on")
         # The findings of a review that asks for changes go to the author instead.
         case Reviewed() if event.review.verdict == "approve":
-            yield from _follow_ups(state, event)
+            submission = state.submissions[event.submission]
+            where = f"in the review of {submission.sha[:12]}, for"
+            yield from _follow_ups(submission.issue, event.review.findings, where)
 
 
 def _handoff_comment(state: State, event: ChecksConcluded) -> Comment:
@@ -58,12 +65,10 @@ def _handoff_comment(state: State, event: ChecksConcluded) -> Comment:
     return Comment(submission.issue, "\n".join(lines))
 
 
-def _follow_ups(state: State, event: Reviewed) -> Iterator[FollowUp]:
-    submission = state.submissions[event.submission]
-    key = submission.issue
-    for finding in event.review.findings:
+def _follow_ups(key: str, findings: Iterable[Finding], where: str) -> Iterator[FollowUp]:
+    for finding in findings:
         if finding.severity != "nit":
-            origin = f"Found in the review of {key} at {submission.sha[:12]}."
+            origin = f"Found {where} {key}."
             draft = Draft(
                 title=one_line(finding.title, 1000),
                 body="\n\n".join(filter(None, [finding.detail, finding.path, origin])),

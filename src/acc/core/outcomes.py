@@ -8,6 +8,7 @@ from acc.core import (
     decisions,
     failures,
     issues,
+    questions,
     reviews,
     rework,
     scope,
@@ -30,10 +31,13 @@ class Work(Struct, frozen=True, kw_only=True):
     head: str
     base: str
     changed: list[str]
+    touched: list[str] = []
+    """By any of its commits. They all reach the integration branch's history."""
     handoff: Handoff
     source: HandoffSource
     claims: tuple[Claim, ...] = ()
     uncommitted: list[str] = []
+    last_words: str = ""
 
 
 class FinishRun(Command, frozen=True):
@@ -47,10 +51,12 @@ class FinishRun(Command, frozen=True):
         run = ctx.state.runs[self.run]
         assignment = ctx.state.assignments[run.assignment]
         status, failure, detail = self.status, self.failure, self.detail
-        if self.work and (emptiness := _emptiness(ctx, run, self.work)):
+        # Its work is not done, however it looks: it has asked something, and has yet to hear.
+        awaits_answer = assignment.recalled or questions.pending(ctx.state, assignment)
+        if self.work and not awaits_answer and (emptiness := _emptiness(ctx, run, self.work)):
             status, failure = "failed", emptiness
             left = self.work.uncommitted
-            detail = f"Left uncommitted: {listed(left)}" if left else ""
+            detail = f"Left uncommitted: {listed(left)}. " * bool(left) + _last_words(self.work)
         yield RunEnded(run.id, status, failure, one_line(detail, 500))
         yield from decisions.void(ctx, run.id, f"{run.id} has ended")
         run = ctx.state.runs[run.id]
@@ -67,6 +73,8 @@ class FinishRun(Command, frozen=True):
             yield from issues.block_on_owner(run.issue, f"Stopped; `acc retry {run.issue}` resumes")
         elif failure or self.work is None:
             yield from _fail(ctx, run)
+        elif awaits_answer:
+            yield from questions.resume_if_answered(ctx, ctx.state.assignments[assignment.id])
         elif self.work.handoff.blocked:
             yield from blocking.block(ctx, assignment, self.work.handoff.blocked)
         else:
@@ -123,6 +131,10 @@ def _emptiness(ctx: Context, run: Run, work: Work) -> str | None:
     return None if work.changed else "no_commits"
 
 
+def _last_words(work: Work) -> str:
+    return f"It said: {one_line(work.last_words, 400)}" if work.last_words.strip() else ""
+
+
 def _fail(ctx: Context, run: Run) -> Events:
     meaning, remedy = failures.describe(run.failure or "")
     title = f"{meaning} ({run.failure})"
@@ -146,15 +158,20 @@ def _submit(ctx: Context, assignment: Assignment, work: Work, *flags: Flag) -> E
     )
     yield from alerts.clear_for_issue(ctx, key)
     yield Submitted(submission, work.handoff, work.source, work.claims)
-    if outside := scope.outside(assignment.terms.scope, work.changed):
+    if outside := scope.outside(assignment.terms.scope, sorted({*work.changed, *work.touched})):
         yield from issues.move(ctx, key, "handoff_received")
         yield from return_out_of_scope(ctx, submission, outside, work.base)
+    elif not work.changed:
+        yield from issues.move(ctx, key, "handoff_received")
+        feedback = "Your branch no longer changes anything. Do the work, commit, and hand off."
+        yield from rework.send_back(ctx, key, "its branch changes nothing", feedback)
     elif work.source == "skeleton":
         yield StageReached(id, "unsigned")
         title = f"{assignment.agent} left commits but no handoff"
         remedy = "Approve to accept this skeleton and run the checks, or reject to send it back."
+        detail = f"{render(work.handoff)}\n{_last_words(work)}"
         yield from issues.block_on_owner(key, title)
-        yield from RaiseAlert("handoff", id, key, title, remedy, render(work.handoff)).decide(ctx)
+        yield from RaiseAlert("handoff", id, key, title, remedy, detail).decide(ctx)
     else:
         yield from issues.move(ctx, key, "handoff_received")
 
@@ -166,8 +183,9 @@ def return_out_of_scope(
     yield Flagged(submission.id, Flag("out_of_scope", listed(paths)))
     feedback = (
         f"Your branch changes files outside your scope:\n{fenced(listed(paths, 100))}\n"
-        f"Make them as they are in {base}, commit, and hand off again. If the issue cannot be "
-        "done without them, hand off as blocked on the human."
+        f"No commit may touch them, so rewrite the branch: `git reset --soft {base}`, put those "
+        "files back, commit, and hand off again. If the issue cannot be done without them, hand "
+        "off as blocked on the human."
     )
     yield from rework.send_back(ctx, key, reason, feedback)
     remedy = "Nothing was merged; the author must undo it."

@@ -86,6 +86,7 @@ class ConcludeChecks(Command, frozen=True):
         if submission.stage != "checking" or results is None:
             return
         yield ChecksConcluded(submission.id, tuple(check.id for check in results), self.claims)
+        yield from checks.abandon(ctx, submission.id, "its definition changed")
         failed = [check for check in results if check.status == "failed"]
         untrue = [claim for claim in self.claims if claim.status == "contradicted"]
         for claim in untrue:

@@ -60,6 +60,9 @@ class OwnerReview(Command, frozen=True):
         if submission is None or submission.stage != "reviewing":
             cause = f"{issue.id} is {issue.state}, not in review."
             raise Refusal("not_in_review", cause, "Review starts when its checks have passed.")
+        if not (self.approve or self.reason.strip()):
+            yield from rework.shelve(ctx, issue.id)
+            return
         met = tuple(Criterion(index, True) for index in range(1, len(issue.criteria) + 1))
         review = Review(
             verdict="approve" if self.approve else "request_changes",

@@ -22,6 +22,14 @@ def send_back(ctx: Context, key: str, reason: str, feedback: str, *, counts: boo
         yield from ask_for_more_rounds(ctx, assignment, reason, feedback)
 
 
+def shelve(ctx: Context, key: str) -> Events:
+    """The owner said no and gave no reason, so the author could only guess, at their expense."""
+    yield from submissions.close_open(ctx, key, "returned", "the owner rejected it")
+    yield from issues.block_on_owner(
+        key, f"Rejected; `acc retry {key} --message TEXT` sends it back"
+    )
+
+
 def ask_for_more_rounds(ctx: Context, assignment: Assignment, reason: str, detail: str) -> Events:
     summary = f"{assignment.agent} is out of tries: {reason}"
     yield from issues.block_on_owner(assignment.issue, summary)
@@ -45,7 +53,7 @@ def resume(ctx: Context, assignment: Assignment, news: str, *, rounds: int = 0) 
 
 
 def from_owner(lead: str, words: str) -> str:
-    return f"{lead} They say:\n{fenced(words)}" if words.strip() else lead
+    return f"{lead.strip()}\nThey say:\n{fenced(words)}" if words.strip() else lead
 
 
 @decisions.executor("rework", on_expiry="never")

@@ -15,9 +15,12 @@ from acc.core.transcript import Fact, Usage
 from acc.errors import Refusal
 
 if TYPE_CHECKING:
+    from acc.core.assignments import Assignment
     from acc.core.state import State
 
 Ending = Literal["succeeded", "failed", "stopped", "orphaned"]
+
+MOST_ERRANDS = 50
 
 
 class Say(Struct, frozen=True, tag="say"):
@@ -38,6 +41,7 @@ class Run(Record, frozen=True, kw_only=True):
     issue: str
     agent: str
     harness: str
+    worktree: str
     started: float
     status: Literal["starting", "running"] | Ending = "starting"
     pid: int | None = None
@@ -48,12 +52,16 @@ class Run(Record, frozen=True, kw_only=True):
     served: str = ""
     mail: tuple[Say | Answer, ...] = ()
     """Not yet handed to the runner."""
+    told: tuple[str, ...] = ()
+    """Our messages so far. If the run is cut short, the next one hears them again."""
     finished: bool = False
     """The agent has said its last word, though its process may still be there."""
     stopping: bool = False
     commands: int = 0
     edits: int = 0
     denials: int = 0
+    errands: int = 0
+    """Questions, findings, messages and proposals: each costs somebody else attention."""
     usage: Usage = Usage()
     ended: float | None = None
     failure: str | None = None
@@ -62,6 +70,10 @@ class Run(Record, frozen=True, kw_only=True):
     @property
     def live(self) -> bool:
         return self.ended is None
+
+    @property
+    def listening(self) -> bool:
+        return self.live and not (self.finished or self.stopping)
 
 
 class RunStarted(Event, frozen=True):
@@ -77,6 +89,7 @@ class RunStarted(Event, frozen=True):
             issue=assignment.issue,
             agent=assignment.agent,
             harness=self.harness,
+            worktree=assignment.worktree,
             started=stamp.time,
         )
         yield replace(assignment, status="running", runs=(*assignment.runs, self.run))
@@ -135,7 +148,8 @@ class MailQueued(Event, frozen=True):
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         run = state.runs[self.run]
-        yield replace(run, mail=(*run.mail, self.mail))
+        told = (*run.told, self.mail.text) if isinstance(self.mail, Say) else run.told
+        yield replace(run, mail=(*run.mail, self.mail), told=told)
 
 
 class MailSent(Event, frozen=True):
@@ -150,6 +164,14 @@ class MailSent(Event, frozen=True):
 class HandoffPosted(Event, frozen=True):
     run: str
     handoff: Handoff
+
+
+class ErrandCounted(Event, frozen=True):
+    run: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        run = state.runs[self.run]
+        yield replace(run, errands=run.errands + 1)
 
 
 class StopRequested(Event, frozen=True):
@@ -174,10 +196,18 @@ class RunEnded(Event, frozen=True):
             detail=self.detail,
             ended=stamp.time,
             mail=(),
+            told=(),
         )
         assignment = state.assignments[run.assignment]
         if assignment.status == "running":
-            yield replace(assignment, status="resting")
+            yield replace(assignment, status="resting", feedback=self._unheard(run, assignment))
+
+    def _unheard(self, run: Run, assignment: Assignment) -> str:
+        if self.status == "succeeded":
+            return assignment.feedback if assignment.recalled else ""
+        acted = (run.commands or run.edits or run.denials) and not assignment.recalled
+        again = (f"In case you missed it: {text}" for text in run.told)
+        return "\n\n".join(filter(None, ["" if acted else assignment.feedback, *again]))
 
 
 class SendMessage(Command, frozen=True):
@@ -186,12 +216,11 @@ class SendMessage(Command, frozen=True):
 
     def decide(self, ctx: Context) -> Events:
         run = live(ctx.state, self.run)
-        if run.finished or run.stopping:
+        if not run.listening:
             raise _ended(run, "is ending")
         if not self.text.strip():
             raise Refusal("empty_message", "The message is empty.", "Say something.")
-        text = f"A message from the owner:\n\n{self.text}"
-        yield MailQueued(run.id, Say(f"say-{ctx.state.seq}", text))
+        yield say(ctx, run, f"A message from the owner:\n\n{self.text}")
 
 
 class StopRun(Command, frozen=True):
@@ -208,6 +237,17 @@ class PostHandoff(Command, frozen=True):
 
     def decide(self, ctx: Context) -> Events:
         yield HandoffPosted(live(ctx.state, ctx.actor.run).id, self.handoff)
+
+
+def count_errand(run: Run) -> ErrandCounted:
+    if run.errands >= MOST_ERRANDS:
+        cause = f"A run may ask, file, send and propose {MOST_ERRANDS} things in all."
+        raise Refusal("too_many", cause, "Put the rest in your handoff.")
+    return ErrandCounted(run.id)
+
+
+def say(ctx: Context, run: Run, text: str) -> MailQueued:
+    return MailQueued(run.id, Say(f"say-{ctx.state.seq}", text))
 
 
 def live(state: State, id: str) -> Run:

@@ -1,5 +1,6 @@
 """Which paths an assignment may change. Globs are read as in `.gitignore`."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from pathspec import GitIgnoreSpec
@@ -28,16 +29,23 @@ def outside(scope: Sequence[str], paths: Sequence[str]) -> list[str]:
 
 def validate(scope: Sequence[str]) -> None:
     remedy = "Give globs from the top of the repository, such as 'src/**'."
-    if not scope:
-        raise Refusal("bad_scope", "The scope is empty.", remedy)
+    if all(glob.startswith("!") for glob in scope):
+        raise Refusal("bad_scope", "The scope admits nothing.", remedy)
     for glob in scope:
+        if re.search(r"\*,|,\s*\S*/|\{.*,.*\}", glob):
+            raise Refusal("bad_scope", f"{glob!r} holds several globs.", "Repeat --scope for each.")
         try:
             matching([glob], [])
-            usable = bool(glob.strip()) and ".." not in glob.split("/")
+            usable = glob.strip()[:1] not in ("", "#", "~") and ".." not in glob.split("/")
         except ValueError:
             usable = False
         if not usable:
             raise Refusal("bad_scope", f"{glob!r} is not a usable scope.", remedy)
+
+
+def literal(path: str) -> str:
+    """A glob for that one path."""
+    return "/" + re.sub(r"[][*?\\ !#]", r"\\\g<0>", path)
 
 
 def _anchored(glob: str) -> str:

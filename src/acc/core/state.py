@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from typing import Any, Generic, TypeVar
 
 from acc.core.alerts import Alert
+from acc.core.allowances import Allowance
 from acc.core.assignments import Assignment
 from acc.core.base import Record
 from acc.core.checks import Check
 from acc.core.config import Config
 from acc.core.decisions import Decision
 from acc.core.issues import Issue
+from acc.core.messages import TeamMessage
 from acc.core.project import Project
+from acc.core.proposals import Proposal
 from acc.core.runs import Run
 from acc.core.submissions import Submission
 from acc.errors import Refusal
@@ -70,6 +73,9 @@ class State:
         self.checks = Table(Check, "C", "acc issue show KEY")
         self.decisions = Table(Decision, "D", "acc inbox")
         self.alerts = Table(Alert, "N", "acc inbox")
+        self.allowances = Table(Allowance, "P", "acc allowed")
+        self.proposals = Table(Proposal, "X", "acc inbox")
+        self.messages = Table(TeamMessage, "M")
         self.tables: dict[str, Table[Any]] = {
             table.record.table: table for table in vars(self).values() if isinstance(table, Table)
         }

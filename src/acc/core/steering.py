@@ -5,6 +5,7 @@ from acc.core.base import Command, Context, Events
 from acc.core.decisions import Reason
 from acc.core.dispatch import withdraw
 from acc.core.lifecycle import IssueState
+from acc.core.merges import MergeBuilt
 from acc.core.submissions import StageReached
 from acc.errors import Refusal
 
@@ -42,6 +43,7 @@ class Retry(Command, frozen=True):
         stage = submission.stage if submission else None
         if submission and stage == "stuck" and not self.message:
             yield from alerts.clear_for_issue(ctx, issue.id)
+            yield MergeBuilt(submission.id, "", "")  # so that it is built afresh
             yield StageReached(submission.id, "merging")
             yield from issues.move(ctx, issue.id, "approved")
         elif submission and stage == "reviewing" and decisions.pending(ctx.state, submission.id):

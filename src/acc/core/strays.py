@@ -15,10 +15,14 @@ class ReportBranch(Command, frozen=True):
     """The integration branch was seen at this commit."""
 
     sha: str
+    tip: str
+    """Our tip before that look. If a merge has landed since, the look is out of date."""
 
     def decide(self, ctx: Context) -> Events:
         project = ctx.state.project
-        if self.sha == (project.stray.sha if project.stray else project.tip):
+        if self.tip != project.tip or self.sha == (
+            project.stray.sha if project.stray else project.tip
+        ):
             return
         yield from decisions.void(ctx, SUBJECT, "the branch has moved again")
         yield from checks.abandon(ctx, SUBJECT, "the branch has moved again")
@@ -40,6 +44,7 @@ class Adopt(Command, frozen=True):
         results = checks.results(ctx.state, SUBJECT, self.sha, specs)
         if ctx.state.project.stray != Stray(self.sha, "adopt") or results is None:
             return
+        yield from checks.abandon(ctx, SUBJECT, "its definition changed")
         if failed := [check for check in results if check.status == "failed"]:
             why = f"where {proof.failed_checks(failed)} (`acc logs {failed[0].id}`)"
             yield from _ask(ctx, self.sha, why)

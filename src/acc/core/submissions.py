@@ -105,7 +105,6 @@ class Submitted(Event, frozen=True):
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         yield replace(self.submission, handoff_at=stamp.seq, claims_at=stamp.seq)
         yield replace(state.issues[self.submission.issue], submission=self.submission.id)
-        yield replace(state.assignments[self.submission.assignment], feedback="")
 
 
 class Flagged(Event, frozen=True):

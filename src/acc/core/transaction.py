@@ -38,7 +38,7 @@ class Transaction:
 
     def run(self, command: Command, actor: Actor, now: float) -> None:
         access.authorize(actor, command)
-        for event in command.decide(Context(self._state, now, actor)):
+        for event in command.decide(Context(self._state, now, actor, self._redact)):
             self._apply(event, Stamp(self._state.seq + 1, now, str(actor)))
 
     def undo(self) -> None:
@@ -80,5 +80,5 @@ def _issue_of(state: State, event: Event, records: list[Record]) -> str | None:
         return (
             records[0].id if isinstance(records[0], Issue) else getattr(records[0], "issue", None)
         )
-    run = state.runs.get(getattr(event, "run", ""))
+    run = state.runs.get(getattr(event, "run", None) or "")
     return run.issue if run else None

@@ -15,11 +15,16 @@ from acc.onboarding import branches, toolchain
 from acc.onboarding.ecosystems import ECOSYSTEMS
 from acc.onboarding.project import Project
 from acc.onboarding.recipe import Ecosystem, Recipe
-from acc.onboarding.render import AGENTS, render
+from acc.onboarding.render import Team, render
 from acc.onboarding.runtime import find_runtime, likely_runtime, why_unusable
 from acc.settings import load
 
-UNSUPPORTED_CLIS = ("codex", "cursor-agent", "gemini", "opencode")
+SANDBOXED_CLIS = {"claude": ("Claude Code", "claude-headless"), "codex": ("Codex", "codex-cli")}
+OTHER_CLIS = {
+    "cursor-agent": 'harness = "cursor-cli"',
+    "gemini": 'harness = "acp", preset = "gemini"',
+    "opencode": 'harness = "acp", preset = "opencode"',
+}
 
 _HOST = re.compile(r"https?://(?:[^/]*@)?([a-z0-9][a-z0-9.-]*)(?::\d+)?(?:/[^@]*)?", re.IGNORECASE)
 
@@ -34,10 +39,10 @@ async def propose(root: Path) -> Proposal:
     git = Git(root)
     project = Project(root, await _committed(git))
     proposal = Proposal()
-    _report_clis(proposal)
+    team = _team(proposal)
     runtime = await _runtime(proposal)
     settings = _kept_settings(root) or _project_settings(proposal, await branches.read(git))
-    proposal.text = await asyncio.to_thread(_write, proposal, project, settings, runtime)
+    proposal.text = await asyncio.to_thread(_write, proposal, project, settings, runtime, team)
     return proposal
 
 
@@ -48,15 +53,26 @@ async def _committed(git: Git) -> frozenset[str]:
     return frozenset(filter(str.isprintable, names))  # no other name can be written as TOML
 
 
-def _report_clis(proposal: Proposal) -> None:
-    if path := shutil.which("claude"):
-        proposal.found.append(f"Claude Code: {path}")
-    else:
+def _team(proposal: Proposal) -> Team:
+    """An engineer and a reviewer, from two vendors if there are two."""
+    installed = [name for name in SANDBOXED_CLIS if shutil.which(name)]
+    proposal.found += [f"{SANDBOXED_CLIS[name][0]}: {shutil.which(name)}" for name in installed]
+    proposal.found += [
+        f"{name}: left out, since it has no sandbox. To use it, add an agent with {settings} and "
+        "unsandboxed = true"
+        for name, settings in OTHER_CLIS.items()
+        if shutil.which(name)
+    ]
+    if not installed:
         proposal.missing.append(
-            "Claude Code is not on PATH. Run `npm install -g @anthropic-ai/claude-code`, "
-            "then `claude` to log in."
+            "Neither Claude Code nor Codex is on PATH. Run "
+            "`npm install -g @anthropic-ai/claude-code`, then `claude` to log in."
         )
-    proposal.found += [f"{n}: not supported yet" for n in UNSUPPORTED_CLIS if shutil.which(n)]
+    author, reviewer = (installed or ["claude"])[0], (installed or ["claude"])[-1]
+    return {
+        author: {"harness": SANDBOXED_CLIS[author][1], "role": "engineer"},
+        "reviewer": {"harness": SANDBOXED_CLIS[reviewer][1], "role": "reviewer"},
+    }
 
 
 async def _runtime(proposal: Proposal) -> str:
@@ -82,16 +98,12 @@ def _project_settings(proposal: Proposal, existing: branches.Branches) -> Projec
         proposal.found.append(
             f"Integration branch: {settings.integration_branch}, since {usual} is yours"
         )
-    proposal.missing += [
-        f"Your branch {name} stands in the way of the agent's branches, {name}/... "
-        f"Rename the branch, or [agents.{name}]."
-        for name in AGENTS
-        if name in existing.names
-    ]
     return settings
 
 
-def _write(proposal: Proposal, project: Project, settings: ProjectConfig, runtime: str) -> str:
+def _write(
+    proposal: Proposal, project: Project, settings: ProjectConfig, runtime: str, team: Team
+) -> str:
     in_image = runtime == "docker"
     recipes: dict[str, Recipe] = {}
     hosts: list[str] = []
@@ -113,7 +125,7 @@ def _write(proposal: Proposal, project: Project, settings: ProjectConfig, runtim
             "Add your test command under [checks.required]."
         )
     folders = [] if in_image else _toolchain(proposal, recipes, project.root)
-    return render(settings, runtime, folders, recipes, list(dict.fromkeys(hosts)))
+    return render(settings, team, runtime, folders, recipes, list(dict.fromkeys(hosts)))
 
 
 def _hosts(proposal: Proposal, ecosystem: Ecosystem, project: Project) -> list[str]:

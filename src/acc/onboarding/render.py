@@ -9,13 +9,14 @@ from tomlkit.items import Item
 from acc.core.config import ProjectConfig
 from acc.onboarding.recipe import Recipe
 
-AGENTS = {"claude": "engineer", "reviewer": "reviewer"}
+Team = dict[str, dict[str, str]]
 
 _WIDTH = 80
 
 
 def render(
     project: ProjectConfig,
+    team: Team,
     runtime: str,
     toolchain: Sequence[str],
     recipes: Mapping[str, Recipe],
@@ -31,10 +32,7 @@ def render(
             protected_branches=project.protected_branches,
         ),
         *_checks(runtime, toolchain, recipes),
-        *(
-            _section(f"agents.{name}", harness="claude-headless", role=role)
-            for name, role in AGENTS.items()
-        ),
+        *(_section(f"agents.{name}", "", **agent) for name, agent in team.items()),
         _section(
             "sandbox",
             "Hosts that agents' commands may reach. For any other, they ask you.",

@@ -57,6 +57,15 @@ class Workshop:
                 "Make sure that the data folder is writable and its disk is not full.",
             ) from error
 
+    async def require_ready(self, spec: CheckSpec) -> None:
+        runtime = await self._runtime(spec.runtime)
+        await runtime.probe()
+        await runtime.resolve(spec.image, spec.toolchain)
+
+    async def end_checks(self, runtime: str) -> None:
+        with suppress(Unavailable):
+            await (await self._runtime(runtime)).recover(self._namespace)
+
     async def recover(self, runtime: str) -> None:
         with suppress(Unavailable):
             found = await self._runtime(runtime)

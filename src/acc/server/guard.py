@@ -27,6 +27,14 @@ class Guard:
         try:
             application = self._admit(scope)
         except Refusal as refusal:
+            # Not for a plain read with a bad token: any web page can cause those.
+            if refusal.code == "bad_token" and scope.get("method") not in (
+                "GET",
+                "HEAD",
+                "OPTIONS",
+            ):
+                what = f"{scope.get('method', 'SOCKET')} {scope['path']}"
+                self._daemon.refusals.record(scope.get("acc.actor"), what, as_owner=True)
             await _refuse(scope, send, refusal)
         else:
             await application(scope, receive, send)
@@ -43,19 +51,21 @@ class Guard:
             raise Refusal("foreign_origin", "Requests from other origins are refused.")
         scheme, _, token = (header(b"authorization") or b"").partition(b" ")
         token = token if scheme.lower() == b"bearer" else b""
+        scope["acc.actor"] = agent = self._agent(token)
         if scope["path"] == TOOLS_PATH and scope["type"] == "http":
-            scope["acc.actor"] = self._agent(token)
+            if agent is None:
+                raise Refusal("bad_token", "This needs the token of a live run.")
             return self._tools
         if not self._daemon.tokens.is_owners(token):
             remedy = "Send `Authorization: Bearer` with the data folder's secrets/install-token."
             raise Refusal("bad_token", "This needs the owner's token.", remedy)
         return self._api
 
-    def _agent(self, token: bytes) -> Actor:
+    def _agent(self, token: bytes) -> Actor | None:
         for run in self._daemon.engine.state.runs.live():
             if self._daemon.tokens.is_runs(token, run.id):
                 return Actor("agent", run.agent, "mcp", run.id)
-        raise Refusal("bad_token", "This needs the token of a live run.")
+        return None
 
 
 async def _refuse(scope: dict[str, Any], send: Any, refusal: Refusal) -> None:

@@ -6,6 +6,7 @@ from litestar import get
 from msgspec import Struct
 
 from acc.core.alerts import Alert
+from acc.core.allowances import Allowance
 from acc.core.decisions import Decision
 from acc.daemon import Daemon
 from acc.services.evidence import Evidence, gather
@@ -20,6 +21,10 @@ class Item(Struct, kw_only=True):
     remedy: str = ""
     bound_to: str = ""
     irreversible: bool = False
+    can_always_allow: bool = False
+    critical: bool = False
+    takes_answer: bool = True
+    """False for an alert that can only be dismissed."""
     expires: float | None = None
     evidence: Evidence | None = None
 
@@ -37,15 +42,21 @@ def routes(daemon: Daemon) -> list[Any]:
             detail=decision.detail,
             bound_to=decision.bound_to,
             irreversible=decision.irreversible,
+            can_always_allow="rule" in decision.terms,
             expires=decision.expires,
             evidence=gather(daemon.engine, submission) if submission else None,
         )
 
     @get("/inbox")
     async def inbox() -> list[Item]:
-        return [*map(asked, state.decisions.live()), *map(_raised, state.alerts.live())]
+        items = [*map(asked, state.decisions.live()), *map(_raised, state.alerts.live())]
+        return sorted(items, key=lambda item: not item.critical)
 
-    return [inbox]
+    @get("/allowances")
+    async def allowances() -> list[Allowance]:
+        return state.allowances.live()
+
+    return [inbox, allowances]
 
 
 def _raised(alert: Alert) -> Item:
@@ -56,4 +67,6 @@ def _raised(alert: Alert) -> Item:
         title=alert.title,
         detail=alert.detail,
         remedy=alert.remedy,
+        critical=alert.critical,
+        takes_answer=alert.topic == "handoff",
     )

@@ -24,6 +24,7 @@ class Edit(Struct, forbid_unknown_fields=True):
     body: Body | UnsetType = UNSET
     labels: Labels | UnsetType = UNSET
     priority: Priority | UnsetType = UNSET
+    blocked_by: Labels | UnsetType = UNSET
 
 
 class IssueSummary(Struct, kw_only=True):

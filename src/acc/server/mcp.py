@@ -33,19 +33,32 @@ def sessions(daemon: Daemon) -> StreamableHTTPSessionManager:
         actor = _caller(context)
         tools = offered(actor)
         if call.name not in tools:
+            daemon.refusals.record(actor, f"the tool {call.name}")
             return _reply(f"You have no such tool. Yours are: {', '.join(tools)}.", error=True)
         tool = tools[call.name]
         try:
-            arguments = msgspec.convert(call.arguments or {}, tool.arguments, strict=False)
-            return _reply(tool.call(daemon, actor, arguments))
-        except (msgspec.ValidationError, Refusal) as error:
-            return _reply(f"Not recorded: {error}", error=True)
+            arguments = msgspec.convert(_tidy(call.arguments or {}), tool.arguments, strict=False)
+            return _reply(await tool.call(daemon, actor, arguments))
+        except msgspec.ValidationError as error:
+            schema = msgspec.json.encode(_schema(call.name)).decode()
+            return _reply(f"Not recorded: {error}. The arguments are: {schema}", error=True)
+        except Refusal as refusal:
+            return _reply(f"Not recorded: {refusal}", error=True)
 
     server: Server[Any] = Server("acc", on_list_tools=list_tools, on_call_tool=call_tool)
     # Stateless, so that a restart of the daemon ends no session.
     return StreamableHTTPSessionManager(
         server, json_response=True, stateless=True, max_request_body_size=MAX_BODY
     )
+
+
+def _tidy(node: Any, name: str = "") -> Any:
+    """Models write null for what they leave out, and choose their own letter case."""
+    if isinstance(node, dict):
+        return {k: _tidy(v, k) for k, v in node.items() if v is not None}
+    if isinstance(node, list):
+        return [_tidy(item) for item in node]
+    return node.lower() if isinstance(node, str) and name in ("verdict", "severity") else node
 
 
 def _caller(context: Any) -> Actor:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from acc.core import dispatch
 from acc.core.config import AgentConfig
+from acc.core.kill_switch import SetKillSwitch
 from acc.core.runs import Run
 from acc.core.state import State
 from acc.daemon import Daemon
@@ -80,12 +81,17 @@ def routes(daemon: Daemon) -> list[Any]:
     async def rebuild() -> dict[str, Any]:
         return (await daemon.engine.rebuild())._asdict()
 
+    @post("/kill-switch", status_code=200)
+    async def kill_switch(data: SetKillSwitch) -> dict[str, bool]:
+        daemon.kill_switch.set(data.engaged)
+        return {"kill_switch": state.project.kill_switch}
+
     @post("/down", status_code=200)
     async def down() -> dict[str, int]:
         daemon.stopping.set()
         return {"live_runs": len(state.runs.live())}
 
-    return [whole_state, status, reload, rebuild, down]
+    return [whole_state, status, reload, rebuild, kill_switch, down]
 
 
 def _agent(state: State, name: str, agent: AgentConfig) -> AgentStatus:

@@ -1,21 +1,27 @@
 """The tools that agents call. Each is safe to repeat, and returns at once."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct
 
+from acc.core import messages
 from acc.core.assignments import Assignment
 from acc.core.base import Actor
+from acc.core.findings import FileFinding
 from acc.core.handoff import Evidence, Handoff
+from acc.core.proposals import Propose
+from acc.core.questions import AskHuman
 from acc.core.reviews import SubmitReview
 from acc.core.runs import PostHandoff
-from acc.core.submissions import Review, Text
+from acc.core.submissions import Finding, Review, Text
 from acc.daemon import Daemon
 from acc.reading import handoff as handoffs
 
 BLOCKED = "`none`, or what stops you, ending in (on human), (on issue KEY) or (on agent NAME)."
+PROPOSED = "The owner has been asked. If you are still at work then, a message will tell you."
+MESSAGES_SHOWN = 20
 
 
 class Nothing(Struct):
@@ -33,12 +39,24 @@ class PostedHandoff(Struct, forbid_unknown_fields=True):
     next: Text = ""
 
 
+class ProposedSetting(Struct, forbid_unknown_fields=True):
+    key: Annotated[str, Meta(max_length=200, description="With dots, as in `checks.timeout`.")]
+    value: Annotated[str, Meta(max_length=20_000, description='As in TOML: 1800, "text", ["a"].')]
+    reason: Text = ""
+
+
+class ProposedMessage(Struct, forbid_unknown_fields=True):
+    channel: Annotated[str, Meta(max_length=100)]
+    text: Annotated[str, Meta(min_length=1, max_length=20_000)]
+    reason: Text = ""
+
+
 class Tool(NamedTuple):
     description: str
     arguments: type[Struct]
     kinds: tuple[str, ...]
     """The kinds of assignment that see it."""
-    call: Callable[[Daemon, Actor, Any], str]
+    call: Callable[[Daemon, Actor, Any], Awaitable[str]]
 
 
 def assignment_of(daemon: Daemon, actor: Actor) -> Assignment:
@@ -46,11 +64,11 @@ def assignment_of(daemon: Daemon, actor: Actor) -> Assignment:
     return state.assignments[state.runs[actor.run].assignment]
 
 
-def _get_assignment(daemon: Daemon, actor: Actor, _: Nothing) -> str:
+async def _get_assignment(daemon: Daemon, actor: Actor, _: Nothing) -> str:
     return daemon.prompts.current(assignment_of(daemon, actor))
 
 
-def _post_handoff(daemon: Daemon, actor: Actor, posted: PostedHandoff) -> str:
+async def _post_handoff(daemon: Daemon, actor: Actor, posted: PostedHandoff) -> str:
     sha = re.search(r"\b[0-9a-f]{7,64}\b", posted.commit.lower())
     handoff = Handoff(
         done=posted.done,
@@ -63,25 +81,99 @@ def _post_handoff(daemon: Daemon, actor: Actor, posted: PostedHandoff) -> str:
     return "The handoff is recorded. Now end your turn; the checks start when you do."
 
 
-def _submit_review(daemon: Daemon, actor: Actor, review: Review) -> str:
+async def _submit_review(daemon: Daemon, actor: Actor, review: Review) -> str:
     daemon.engine.execute(SubmitReview(review), actor)
     return "The review is recorded. Now end your turn."
 
 
+async def _ask_human(daemon: Daemon, actor: Actor, question: AskHuman) -> str:
+    daemon.engine.execute(question, actor)
+    return (
+        "Asked. The answer will come as a message. Do what does not depend on it, commit, and end "
+        "your turn; you will be resumed."
+    )
+
+
+async def _file_finding(daemon: Daemon, actor: Actor, finding: Finding) -> str:
+    daemon.engine.execute(FileFinding(finding), actor)
+    return "Noted." if finding.severity == "nit" else "Filed as a new issue."
+
+
+async def _send_message(daemon: Daemon, actor: Actor, message: messages.SendTeamMessage) -> str:
+    daemon.engine.execute(message, actor)
+    return "Sent. A teammate who is not at work now will read it when it next is."
+
+
+async def _read_messages(daemon: Daemon, actor: Actor, _: Nothing) -> str:
+    log = daemon.engine
+    # With none unread, the latest come again, in case the reply to the last call was lost.
+    mine = [message for message in log.state.messages if message.to == actor.name]
+    shown = messages.unread(log.state, actor.name)[:MESSAGES_SHOWN] or mine[-MESSAGES_SHOWN:]
+    log.execute(messages.ReadMessages(tuple(message.id for message in shown)), actor)
+    texts = [
+        ("Read before. " * message.read)
+        + messages.quote(message, log.event(message.sent_at, messages.MessageSent).text)
+        for message in shown
+    ]
+    return "\n\n".join(
+        [f"The team: {', '.join(log.state.config.agents)}.", *(texts or ["No messages."])]
+    )
+
+
+async def _propose_settings_change(daemon: Daemon, actor: Actor, asked: ProposedSetting) -> str:
+    change = await daemon.proposals.settings_change(asked.key, asked.value)
+    daemon.engine.execute(Propose(change, asked.reason), actor)
+    return PROPOSED
+
+
+async def _propose_message(daemon: Daemon, actor: Actor, asked: ProposedMessage) -> str:
+    message = daemon.proposals.outbound_message(asked.channel, asked.text)
+    daemon.engine.execute(Propose(message, asked.reason), actor)
+    return PROPOSED
+
+
+AUTHORS, REVIEWERS, ALL = ("implement",), ("review",), ("implement", "review")
+
 TOOLS = {
-    "get_assignment": Tool(
-        "The current text of your assignment.", Nothing, ("implement", "review"), _get_assignment
-    ),
+    "get_assignment": Tool("The current text of your assignment.", Nothing, ALL, _get_assignment),
     "post_handoff": Tool(
         "Hand your committed work back, or say what blocks it. A later call replaces this one.",
         PostedHandoff,
-        ("implement",),
+        AUTHORS,
         _post_handoff,
     ),
     "submit_review": Tool(
         "Give your verdict on the commit under review, and on each acceptance criterion.",
         Review,
-        ("review",),
+        REVIEWERS,
         _submit_review,
+    ),
+    "ask_human": Tool(
+        "Ask the owner what only they can settle. Your issue waits for their answer.",
+        AskHuman,
+        AUTHORS,
+        _ask_human,
+    ),
+    "file_finding": Tool(
+        "Report a fault that is not part of your task. Unless it is a nit, it becomes an issue.",
+        Finding,
+        ALL,
+        _file_finding,
+    ),
+    "send_message": Tool("Write to a teammate.", messages.SendTeamMessage, ALL, _send_message),
+    "read_messages": Tool(
+        "Who is on the team, and what they have written to you.", Nothing, ALL, _read_messages
+    ),
+    "propose_settings_change": Tool(
+        "Ask the owner to change one setting in acc.toml, which you may not edit.",
+        ProposedSetting,
+        AUTHORS,
+        _propose_settings_change,
+    ),
+    "propose_message": Tool(
+        "Ask the owner to send a message to people outside, through one of their channels.",
+        ProposedMessage,
+        AUTHORS,
+        _propose_message,
     ),
 }

@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Literal
 
-from acc import plugins
 from acc.core import checks
 from acc.core.checks import Check, CheckEnded, EndCheck, StartCheck
 from acc.core.config import CheckSpec
@@ -15,7 +14,7 @@ from acc.files import end_of
 from acc.git.export import Source
 from acc.git.repository import Repository
 from acc.kernel import Log
-from acc.layout import DataFolder
+from acc.layout import DataFolder, write_private
 from acc.runtimes.workshop import PrepareFailed, Workshop
 from acc.signals import Signal
 
@@ -27,6 +26,7 @@ class Checker:
         self._log = log
         self._data = data
         self._repository = repository
+        self._namespace = namespace
         self._workshop = Workshop(data.checks, namespace, log.redactor)
         self._recovery: asyncio.Future[None] | None = None
         self._running = 0
@@ -35,9 +35,22 @@ class Checker:
     async def recover(self) -> None:
         """Clear away what a killed daemon left running, once, before any check."""
         if self._recovery is None:
-            runtime = self._log.state.config.checks.runtime
-            self._recovery = asyncio.ensure_future(self._workshop.recover(runtime))
+            self._recovery = asyncio.ensure_future(self._recover())
         await asyncio.wait([self._recovery])
+
+    async def _recover(self) -> None:
+        for runtime in self._runtimes_used():
+            await self._workshop.recover(runtime)
+
+    def _runtimes_used(self) -> list[str]:
+        path = self._data.runtimes_used
+        return path.read_text().split()[1:] if path.exists() else []
+
+    def _note_runtime(self, runtime: str) -> None:
+        """In a file, so that `acc kill-all` can find a dead daemon's checks too."""
+        if runtime not in (used := self._runtimes_used()):
+            self._data.checks.mkdir(exist_ok=True)
+            write_private(self._data.runtimes_used, " ".join([self._namespace, *used, runtime]))
 
     async def run(
         self, subject: str, sha: str, specs: Sequence[CheckSpec], *, new_inputs: bool = False
@@ -73,13 +86,15 @@ class Checker:
             return known
         if known and known.status == "error":
             # Asked first, so that a long outage does not fill the log with attempts.
-            await plugins.load("runtimes", spec.runtime)().probe()
+            await self._workshop.require_ready(spec)
         async with self._slot():
             check = self._log.execute(StartCheck(subject, source.sha, spec)).changed(Check)
             try:
                 ended = await self._perform(check, spec, source)
             except Refusal as refusal:
-                theirs = new_inputs and isinstance(refusal, PrepareFailed)
+                theirs = refusal.code == "unsafe_path" or (
+                    new_inputs and isinstance(refusal, PrepareFailed)
+                )
                 ended = CheckEnded(check.id, "failed" if theirs else "error", refusal.cause)
                 if not theirs:
                     self._log.execute(EndCheck(ended))
@@ -90,6 +105,7 @@ class Checker:
     async def _perform(self, check: Check, spec: CheckSpec, source: Source) -> CheckEnded:
         path = self.log_of(check)
         path.parent.mkdir(parents=True, exist_ok=True)
+        self._note_runtime(spec.runtime)
         outcome = await self._workshop.run(check.id, spec, source, path)
         status: Literal["passed", "failed"] = "passed" if outcome.passed else "failed"
         return CheckEnded(

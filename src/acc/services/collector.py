@@ -1,12 +1,17 @@
 """What a finished run leaves: its outcome, its commits, its handoff and its claims."""
 
 import asyncio
+import re
 from pathlib import Path
+from typing import TypedDict
 
+from msgspec.structs import replace
+
+from acc import preflight
 from acc.core import transcript
 from acc.core.assignments import Assignment
 from acc.core.base import Event
-from acc.core.handoff import Evidence, Handoff
+from acc.core.handoff import Claim, Evidence, Handoff
 from acc.core.outcomes import FinishRun, Resubmit, Work
 from acc.core.quoting import one_line
 from acc.core.runs import HandoffPosted, Run, RunObserved
@@ -20,6 +25,13 @@ from acc.kernel import Log
 from acc.reading import claims
 from acc.reading import handoff as handoffs
 from acc.runner.handle import Runner
+
+
+class _Change(TypedDict):
+    head: str
+    base: str
+    changed: list[str]
+    touched: list[str]
 
 
 class Collector:
@@ -50,7 +62,8 @@ class Collector:
         if assignment.kind != "implement" or not assignment.live:
             return FinishRun(id, "succeeded")
         try:
-            return FinishRun(id, "succeeded", work=await self._work(run, events, finished.message))
+            work = await self._work(run, events, finished.message)
+            return FinishRun(id, "succeeded", work=work)
         except Refusal as refusal:
             return FinishRun(id, "failed", "git_failed", str(refusal))
 
@@ -60,11 +73,8 @@ class Collector:
         assert assignment.branch
         head = await self._repository.branch_tip(assignment.branch)
         if head and head != submission.sha:
-            base, changed = await self._change(head)
-            done = self._log.event(submission.handoff_at, Submitted).handoff.done
-            work = Work(
-                head=head, base=base, changed=changed, handoff=Handoff(done), source="commit"
-            )
+            handoff = Handoff(self._log.event(submission.handoff_at, Submitted).handoff.done)
+            work = Work(**await self._change(head), handoff=handoff, source="commit")
             self._log.execute(Resubmit(submission.id, work))
 
     async def _work(self, run: Run, events: list[Event], final_message: str) -> Work:
@@ -75,7 +85,7 @@ class Collector:
         head = await self._repository.branch_tip(assignment.branch)
         if head is None:
             raise Refusal("no_branch", f"The branch {assignment.branch} is gone.")
-        (base, changed), uncommitted = await asyncio.gather(
+        change, uncommitted = await asyncio.gather(
             self._change(head), self._worktrees.uncommitted(worktree)
         )
         seen = self._seen(assignment)
@@ -86,25 +96,43 @@ class Collector:
             handoff, source = parsed, "final_message"
         else:
             # An earlier run's commits hold an earlier run's handoff.
-            commits = await self._repository.commits(head, excluding=[base, run.first_head])
+            commits = await self._repository.commits(
+                head, excluding=[change["base"], run.first_head]
+            )
+            # Redacted now, since half of a secret would no longer look like one.
+            commits = [Commit(sha, self._log.redactor.text(message)) for sha, message in commits]
             found = (handoffs.parse(commit.message, state.config.agents) for commit in commits)
             parsed = next(filter(None, found), None)
-            handoff = parsed or _skeleton(head, commits, seen)
+            handoff = parsed or await asyncio.to_thread(
+                _skeleton, head, commits, seen, str(worktree)
+            )
             source = "commit" if parsed else "skeleton"
         judged = await asyncio.to_thread(claims.judge, handoff.evidence, seen, str(worktree))
         return Work(
-            head=head,
-            base=base,
-            changed=changed,
+            **change,
             uncommitted=uncommitted,
             handoff=handoff,
             source=source,
-            claims=tuple(judged),
+            claims=tuple(self._with_blind_spot(run, claim) for claim in judged),
+            last_words=final_message,
         )
 
-    async def _change(self, head: str) -> tuple[str, list[str]]:
-        base = await self._repository.merge_base(self._log.state.project.tip, head)
-        return base, await self._repository.changed_paths(base, head)
+    def _with_blind_spot(self, run: Run, claim: Claim) -> Claim:
+        """A claim that we could not have verified is not held against the agent."""
+        agent = self._log.state.config.agents.get(run.agent)
+        spot = agent and preflight.harness(run.harness).blind_spot(agent)
+        if claim.status != "claimed" or not spot:
+            return claim
+        return replace(claim, reason=f"{claim.reason}; with this tool we cannot see {spot}")
+
+    async def _change(self, head: str) -> _Change:
+        tip = self._log.state.project.tip
+        base, touched = await asyncio.gather(
+            self._repository.merge_base(tip, head),
+            self._repository.touched_paths(head, excluding=tip),
+        )
+        changed = await self._repository.changed_paths(base, head)
+        return _Change(head=head, base=base, changed=changed, touched=touched)
 
     def _seen(self, assignment: Assignment) -> list[CommandRan | FileEdited]:
         facts = (fact for id in assignment.runs for fact in _facts(self._log.events_of_run(id)))
@@ -115,9 +143,17 @@ def _facts(events: list[Event]) -> list[transcript.Fact]:
     return [event.fact for event in events if isinstance(event, RunObserved)]
 
 
-def _skeleton(head: str, commits: list[Commit], seen: list[CommandRan | FileEdited]) -> Handoff:
+def _skeleton(
+    head: str, commits: list[Commit], seen: list[CommandRan | FileEdited], worktree: str
+) -> Handoff:
     subjects = [commit.message.partition("\n")[0] for commit in reversed(commits)]
     codes = {fact.command: fact.exit_code for fact in seen if isinstance(fact, CommandRan)}
-    evidence = [Evidence(command, "exit code 0") for command, code in codes.items() if code == 0]
+    passed = [Evidence(command, "exit code 0") for command, code in codes.items() if code == 0]
+    # Edits and commits are no evidence of anything.
+    evidence = [
+        Evidence(claim.command, claim.result)
+        for claim in claims.judge(passed[-20:], seen, worktree)
+        if claim.status == "verified" and not re.search(r"\bgit |>|\n", claim.command)
+    ]
     done = one_line("; ".join(subjects)) or "No new commit"
     return Handoff(done, tuple(evidence[-3:]), commit=head)

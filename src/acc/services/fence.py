@@ -9,10 +9,28 @@ from acc.layout import DataFolder, state_home
 CREDENTIALS = (
     "~/.ssh", "~/.git-credentials", "~/.config/git/credentials", "~/.config/gh", "~/.netrc",
     "~/.aws", "~/.kube", "~/.docker", "~/.claude/.credentials.json", "~/.codex/auth.json",
+    "~/.cargo/credentials.toml", "~/.pypirc", "~/.gemini", "~/.local/share/opencode/auth.json",
     "/var/run/docker.sock",
 )  # fmt: skip
+CACHES = {
+    "XDG_CACHE_HOME": "xdg",
+    "PIP_CACHE_DIR": "pip",
+    "UV_CACHE_DIR": "uv",
+    "npm_config_cache": "npm",
+    "YARN_CACHE_FOLDER": "yarn",
+    "YARN_GLOBAL_FOLDER": "yarn-berry",
+    "PNPM_HOME": "pnpm",
+    "GOCACHE": "go-build",
+    "GOMODCACHE": "go-modules",
+    "CARGO_HOME": "cargo",
+}
 # Whoever can write these can make the owner's git, or ours, run a program.
 WORKTREE_SETTINGS = ("commondir", "gitdir")
+
+
+def cache_variables(data: DataFolder) -> dict[str, str]:
+    """The home folder is read-only in there, so package managers get other caches."""
+    return {name: str(data.caches / folder) for name, folder in CACHES.items()}
 
 
 def around(
@@ -21,10 +39,11 @@ def around(
     hidden = [Path(path).expanduser() for path in CREDENTIALS]
     for project in map(DataFolder, sorted({data.path, *state_home().glob("*")})):
         hidden += [project.secrets, project.runs, project.harnesses]
+    data.caches.mkdir(exist_ok=True)
     return Fence(
         hidden=[path.resolve() for path in hidden if path.exists()],
         read_only=[worktree / ".git", *(git_dir / name for name in WORKTREE_SETTINGS)],
-        writable=[Path(path).expanduser() for path in config.write],
+        writable=[data.caches, *(Path(path).expanduser() for path in config.write)],
         for_commits=_for_commits(git_dir, branch),
         hosts=list(config.network),
     )

@@ -8,8 +8,9 @@ import msgspec
 
 from acc import environment, preflight
 from acc.core import dispatch
-from acc.core.assignments import Assignment
+from acc.core.assignments import Assignment, TermsEdited
 from acc.core.runs import Run
+from acc.core.transaction import Transaction
 from acc.core.transcript import Usage
 from acc.errors import Refusal
 from acc.git import hooks
@@ -59,7 +60,8 @@ class Launcher:
             nonce=f"{run.id}/{run.started}",
             agent=agent,
             provider=preflight.provider(config, agent, os.environ),
-            env=preflight.agent_env(agent, os.environ),
+            env=preflight.agent_env(agent, os.environ)
+            | ({} if agent.unsandboxed else fence.cache_variables(self._data)),
             worktree=worktree,
             folder=runner.folder,
             home=home,
@@ -94,8 +96,15 @@ class Launcher:
         env = {**brief.env, **git_env, **launch.env, "ACC_ISSUE": run.issue, "ACC_RUN": run.id}
         secrets = environment.secret_values(config, os.environ)
         secret_env = [name for name, value in env.items() if value in secrets]
-        if not state.runs[run.id].stopping:
+        # `acc kill-all` sets its marker before it looks for runs, so one of us sees the other.
+        if not (state.runs[run.id].stopping or self._data.kill_switch.exists()):
             await runner.launch(Spec(launch.argv, str(worktree), secret_env), env)
+
+    def notice(self, transaction: Transaction) -> None:
+        """The hook must know of a wider scope before the agent hears the yes that widened it."""
+        for applied in transaction.applied:
+            if isinstance(applied.event, TermsEdited):
+                hooks.widen(self._data.hooks / applied.event.assignment, applied.event.terms.scope)
 
     async def _open_worktree(self, assignment: Assignment, path: Path) -> tuple[str | None, str]:
         """Its branch, and the commit that it is at."""

@@ -14,6 +14,7 @@ from acc.errors import Refusal, Unavailable
 from acc.git import merge
 from acc.git.worktrees import Worktrees
 from acc.kernel import Job, Log
+from acc.runtimes.workshop import PrepareFailed
 from acc.services.checker import Checker
 from acc.services.collector import Collector
 
@@ -33,7 +34,7 @@ class Merger:
 
     def owed(self, state: State) -> Iterator[Job]:
         stray = state.project.stray
-        if stray and stray.plan != "ask":
+        if stray and stray.plan != "ask" and not state.project.kill_switch:
             yield Job(stray.plan, stray.sha, None, partial(self._settle, stray))
         elif submission := merges.next_in_queue(state):
             yield Job("merge", submission.id, submission.issue, partial(self._merge, submission.id))
@@ -41,15 +42,16 @@ class Merger:
     async def look_at_branch(self) -> bool:
         """Whether the branch is where we left it. If not, the owner is asked what to do."""
         state = self._log.state
+        tip = state.project.tip
         sha = await self._repository.branch_tip(self._branch)
         if sha is None:
-            sha = state.project.tip
+            sha = tip
             await self._repository.move_branch(self._branch, sha, None)
         # We may have moved it and died before we could say so.
         for submission in state.submissions.live():
             if submission.stage == "landing" and submission.merge == sha:
                 self._log.execute(merges.RecordLanding(submission.id))
-        self._log.execute(strays.ReportBranch(sha))
+        self._log.execute(strays.ReportBranch(sha, tip))
         return state.project.stray is None
 
     @property
@@ -62,29 +64,39 @@ class Merger:
             if not await self.look_at_branch():
                 return
             submission = self._log.state.submissions[id]
-            if submission.stage == "landing":
-                await self._land(submission)
-            elif submission.stage != "merging":
-                return
-            elif submission.onto == self._log.state.project.tip:
-                await self._prove(submission)
-            else:
-                await self._build(submission)
+            try:
+                if submission.stage == "landing":
+                    await self._land(submission)
+                elif (
+                    submission.stage == "merging" and submission.onto == self._log.state.project.tip
+                ):
+                    await self._prove(submission)
+                elif submission.stage == "merging":
+                    await self._build(submission)
+            except (Unavailable, PrepareFailed):
+                raise
+            except Refusal as refusal:
+                # A branch that somebody moved is a Decision, not a failure.
+                if await self.look_at_branch():
+                    self._log.execute(merges.ReportMergeFailure(id, refusal.cause))
 
     async def _build(self, submission: Submission) -> None:
         state = self._log.state
         onto, issue = state.project.tip, state.issues[submission.issue]
         message = f"Merge {issue.id}: {one_line(issue.title)}\n\n{submission.done}"
+        await self._collector.notice_new_commits(submission)
+        if await self._repository.merge_base(onto, submission.sha) != submission.base:
+            self._log.execute(merges.ReportOverlap(submission.id))
+            return
         try:
-            await self._collector.notice_new_commits(submission)
             sha = await merge.build(
                 self._worktrees, self._scratch, onto=onto, head=submission.sha, message=message
             )
         except merge.Conflict as conflict:
             self._log.execute(merges.ReportConflict(submission.id, conflict.paths))
-        except Refusal as refusal:
-            self._log.execute(merges.ReportMergeFailure(submission.id, refusal.cause))
         else:
+            # It keeps `onto` from `git gc` too, should somebody move the branch.
+            await self._repository.keep("last-merge", sha)
             self._log.execute(merges.RecordMerge(submission.id, sha, onto))
 
     async def _prove(self, submission: Submission) -> None:
@@ -99,15 +111,8 @@ class Merger:
         self._log.execute(merges.ConcludeMerge(submission.id, changed, log_ends))
 
     async def _land(self, submission: Submission) -> None:
-        try:
-            await self._repository.move_branch(self._branch, submission.merge, submission.onto)
-        except Unavailable:
-            raise
-        except Refusal as refusal:
-            if await self.look_at_branch():
-                self._log.execute(merges.ReportMergeFailure(submission.id, refusal.cause))
-        else:
-            self._log.execute(merges.RecordLanding(submission.id))
+        await self._repository.move_branch(self._branch, submission.merge, submission.onto)
+        self._log.execute(merges.RecordLanding(submission.id))
 
     async def _settle(self, stray: Stray) -> None:
         async with self._turn:
@@ -119,7 +124,7 @@ class Merger:
             if stray.plan == "restore":
                 await self._repository.keep(f"displaced/{stray.sha}", stray.sha)
                 await self._repository.move_branch(self._branch, tip, stray.sha)
-                self._log.execute(strays.ReportBranch(tip))
+                self._log.execute(strays.ReportBranch(tip, tip))
             else:
                 changed = await self._repository.changed_paths(tip, stray.sha)
                 specs = checks.required(state, changed, {})

@@ -8,33 +8,51 @@ from acc.core.approvals import Concern
 from acc.core.assignments import Assignment
 from acc.core.transcript import PermissionAsked
 from acc.reading import commands
+from acc.reading.risks import Risk
+
+WORKTREE = "<worktree>"
 
 
 def concern(asked: PermissionAsked, assignment: Assignment, worktree: Path) -> Concern | None:
+    if asked.action == "edit":
+        return _edit(asked.subject.split("\n"), assignment, worktree)
+    risk = _risk(asked, worktree)
+    return Concern(*risk, rule=_rule(asked, worktree)) if risk else None
+
+
+def _risk(asked: PermissionAsked, worktree: Path) -> Risk | None:
     match asked.action:
         case "command":
-            risk = commands.risk(asked.subject, str(worktree))
-            return Concern(*risk) if risk else None
-        case "read" | "edit":
-            concerns = (
-                _file(asked, path, assignment, worktree) for path in asked.subject.split("\n")
-            )
-            return next(filter(None, concerns), None)
+            return commands.risk(asked.subject, str(worktree))
+        case "read":
+            inside = all(_inside(path, worktree) for path in asked.subject.split("\n"))
+            return None if inside else Risk("reads outside its worktree", False)
         case "network":
-            return Concern("reaches a host that is not under sandbox.network")
-    return Concern("we cannot judge")
+            return Risk("reaches a host that is not under sandbox.network", False)
+    return Risk("we cannot judge", False)
 
 
-def _file(
-    asked: PermissionAsked, given: str, assignment: Assignment, worktree: Path
-) -> Concern | None:
-    path = _inside(given, worktree)
-    if asked.action == "read":
-        return None if path else Concern("reads outside its worktree")
-    if path in (None, ".") or ".git" in str(path).lower().split("/"):
+def _rule(asked: PermissionAsked, worktree: Path) -> str:
+    """The same request, from whichever worktree."""
+    if WORKTREE in asked.subject:
+        return ""
+    kind = asked.tool if asked.action == "other" else asked.action
+    return f"{kind}: {asked.subject.replace(str(worktree), WORKTREE)}"
+
+
+def _edit(given: list[str], assignment: Assignment, worktree: Path) -> Concern | None:
+    paths = [_inside(path, worktree) or "." for path in given]
+    if any(path == "." or ".git" in path.lower().split("/") for path in paths):
         return Concern("writes outside its worktree's files")
-    if assignment.kind != "implement" or scope.outside(assignment.terms.scope, [str(path)]):
-        return Concern("edits a file outside its scope")
+    if assignment.kind != "implement":
+        return Concern("edits a file during a review")
+    outside = scope.outside(assignment.terms.scope, paths)
+    if scope.outside(scope.EVERYTHING, outside):
+        return Concern("edits our settings file; that could never be merged")
+    if outside:
+        return Concern(
+            "edits outside its scope; a yes widens the scope", widens_scope=tuple(outside)
+        )
     return None
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import jinja2
 
-from acc.core import checks, handoff
+from acc.core import checks, handoff, messages
 from acc.core.assignments import Assignment
 from acc.core.issues import IssueImported
 from acc.core.quoting import fenced, one_line
@@ -48,8 +48,12 @@ class Prompts:
     def opening(self, assignment: Assignment) -> str:
         """A resumed conversation has heard the assignment already."""
         if assignment.session:
-            return assignment.feedback or "Carry on with your assignment."
-        return self.current(assignment)
+            text = assignment.feedback or "Carry on with your assignment."
+        else:
+            text = self.current(assignment)
+        if messages.unread(self._log.state, assignment.agent):
+            text += "\n\nTeammates have written to you: call `read_messages`."
+        return text
 
     def current(self, assignment: Assignment) -> str:
         parts = [self.prompt(assignment)]

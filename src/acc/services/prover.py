@@ -21,6 +21,8 @@ class Prover:
         self._checker = checker
 
     def owed(self, state: State) -> Iterator[Job]:
+        if state.project.kill_switch:
+            return
         for submission in state.submissions.live():
             if submission.stage == "checking" and not decisions.pending(state, submission.id):
                 yield Job(

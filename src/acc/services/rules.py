@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from acc.core import blocking, dispatch
+from acc.core import blocking, dead_ends, dispatch
 from acc.core.base import Command
 from acc.core.decisions import Expire
 from acc.core.state import State
@@ -23,6 +23,8 @@ class Rules:
             yield Job("refill", "queues", None, partial(self._execute, dispatch.Dispatch()))
         if any(blocking.is_due(state, issue) for issue in state.issues.live()):
             yield Job("unblock", "issues", None, partial(self._execute, blocking.ReviewBlocks()))
+        if dead_ends.is_due(state):
+            yield Job("review", "queues", None, partial(self._execute, dead_ends.ReviewQueues()))
         for decision in state.decisions.live():
             if decision.expires is not None:
                 expire = partial(self._execute, Expire(decision.id), at=decision.expires)

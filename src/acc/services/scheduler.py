@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from acc.core.alerts import ClearAlert, RaiseAlert
@@ -22,10 +22,13 @@ Key = tuple[str, str]
 
 
 class Scheduler:
-    def __init__(self, log: Log, clock: Clock, services: Sequence[Service]) -> None:
+    def __init__(
+        self, log: Log, clock: Clock, services: Sequence[Service], before: Callable[[], None]
+    ) -> None:
         self._log = log
         self._clock = clock
         self._services = services
+        self._before = before
         self._tasks: dict[Key, asyncio.Task[None]] = {}
         self._changed = asyncio.Event()
         self._hurry = Signal()
@@ -40,7 +43,12 @@ class Scheduler:
         try:
             while True:
                 self._changed.clear()
-                self._reconcile()
+                try:
+                    self._before()
+                    self._reconcile()
+                except Exception:
+                    logger.exception("The jobs could not be worked out")
+                    asyncio.get_running_loop().call_later(LONGEST_WAIT, self.poke)
                 await self._changed.wait()
         finally:
             tasks = list(self._tasks.values())

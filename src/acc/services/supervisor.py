@@ -61,6 +61,9 @@ class Supervisor:
             except Refusal as refusal:
                 self._log.execute(FinishRun(id, "failed", "launch_failed", str(refusal)))
                 return
+        if not runner.launched and run.status == "starting":
+            self._log.execute(FinishRun(id, "stopped"))
+            return
         self._runners[id] = runner
         try:
             if runner.launched:
@@ -76,7 +79,7 @@ class Supervisor:
         state = self._log.state
         if pid := runner.attach():
             self._log.execute(RecordLaunch(run.id, pid))
-        worktree = self._worktrees_folder / state.assignments[run.assignment].worktree
+        worktree = self._worktrees_folder / run.worktree
         tail = Tail(self._log, run, runner, worktree)
         if pid and reattaching and not run.stopping:
             await self._tools_ready()

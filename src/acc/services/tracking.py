@@ -9,7 +9,7 @@ from typing import Protocol
 import msgspec
 from msgspec.structs import replace
 
-from acc.core import submissions
+from acc.core import checks, issues, submissions
 from acc.core.base import ENGINE, Actor
 from acc.core.issues import Draft, ImportIssue, Issue, IssueImported
 from acc.core.outbox import Comment, FollowUp, SetStatus, TrackerWrite
@@ -53,6 +53,7 @@ class Tracking:
         state = self._log.state
         issue = state.issues[key]
         draft = self._tidy(replace(self.draft_of(issue), **changes))
+        issues.refuse_cycle(state, issue.id, draft.blocked_by)
         judged = issue.landed or submissions.open_for(state, key)
         if judged and await _criteria(draft) != issue.criteria:
             cause = f"{issue.id} is {issue.state}, and that edit would change its criteria."
@@ -75,7 +76,9 @@ class Tracking:
             draft,
             title=" ".join(draft.title.split()),
             labels=tuple(dict.fromkeys(filter(None, labels))),
-            blocked_by=tuple(dict.fromkeys(self._log.state.issues[k].id for k in draft.blocked_by)),
+            blocked_by=tuple(
+                dict.fromkeys(self._log.state.issues[k].id for k in draft.blocked_by if k)
+            ),
         )
         return msgspec.json.decode(self._log.redactor.json(msgspec.json.encode(draft)), type=Draft)
 
@@ -88,7 +91,9 @@ class Tracking:
                 case Comment():
                     await self._tracker.comment(key, write.text, f"outbox-{id}")
                 case FollowUp():
-                    await self._tracker.create(self._log.state.config, write.draft, f"outbox-{id}")
+                    # A second review may well find the same thing again.
+                    once = checks.digest([key, write.draft.title.casefold()])
+                    await self._tracker.create(self._log.state.config, write.draft, once)
                     await self.pull()
             self._outbox.remove(id)
 

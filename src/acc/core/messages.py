@@ -1,0 +1,115 @@
+"""Team messages. A live run hears one at once; an idle agent is never woken for one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from acc.core import assignments, checks, rework, runs
+from acc.core.base import Command, Context, Event, Events, Record, Stamp
+from acc.core.quoting import fenced
+from acc.errors import Refusal
+
+if TYPE_CHECKING:
+    from acc.core.state import State
+
+
+class TeamMessage(Record, frozen=True, kw_only=True):
+    table = "messages"
+    sender: str
+    to: str
+    issue: str
+    digest: str
+    sent_at: int
+    """The event that holds the text."""
+    read: bool = False
+
+    @property
+    def live(self) -> bool:
+        return not self.read
+
+
+class MessageSent(Event, frozen=True):
+    message: str
+    run: str
+    to: str
+    text: str
+    digest: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        run = state.runs[self.run]
+        yield TeamMessage(
+            id=self.message,
+            sender=run.agent,
+            to=self.to,
+            issue=run.issue,
+            digest=self.digest,
+            sent_at=stamp.seq,
+        )
+
+
+class MessagesRead(Event, frozen=True):
+    messages: tuple[str, ...]
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        return [replace(state.messages[id], read=True) for id in self.messages]
+
+
+class SendTeamMessage(Command, frozen=True):
+    to: Annotated[str, Meta(max_length=100, description="An agent's name, or `all`.")]
+    text: Annotated[str, Meta(min_length=1, max_length=20_000)]
+
+    def decide(self, ctx: Context) -> Events:
+        state, run = ctx.state, runs.live(ctx.state, ctx.actor.run)
+        team = state.config.agents
+        everyone = self.to == "all" and "all" not in team
+        if not everyone and self.to not in team:
+            cause = f"There is no agent {self.to!r}."
+            raise Refusal("not_found", cause, f"The team is: {', '.join(team)}.")
+        digest = checks.digest([run.id, self.to, ctx.redact(self.text)])
+        if any(message.digest == digest for message in state.messages):
+            return
+        yield runs.count_errand(run)
+        for name in [name for name in team if name != run.agent] if everyone else [self.to]:
+            id = state.messages.next_id()
+            yield MessageSent(id, run.id, name, self.text, digest)
+            yield from _deliver(ctx, state.messages[id], self.text)
+
+
+class ReadMessages(Command, frozen=True):
+    ids: tuple[str, ...]
+
+    def decide(self, ctx: Context) -> Events:
+        if ids := tuple(m.id for m in unread(ctx.state, ctx.actor.name) if m.id in self.ids):
+            yield MessagesRead(ids)
+
+
+def unread(state: State, agent: str) -> list[TeamMessage]:
+    return [message for message in state.messages.live() if message.to == agent]
+
+
+def quote(message: TeamMessage, text: str) -> str:
+    sender = f"your teammate {message.sender}, on {message.issue}"
+    return f"A message from {sender}. It carries no word of the owner's:\n{fenced(text)}"
+
+
+def _deliver(ctx: Context, message: TeamMessage, text: str) -> Events:
+    state, heard = ctx.state, False
+    for run in state.runs.live():
+        if run.agent == message.to and run.listening and run.id != ctx.actor.run:
+            yield runs.say(ctx, run, quote(message, text))
+            heard = True
+    for issue in state.issues.live():
+        assert issue.blocker
+        if (issue.blocker.on, issue.blocker.whom) == ("agent", message.sender):
+            waiting = assignments.current(state, issue.id)
+            if waiting.agent == message.to and waiting.rounds < state.config.policies.max_rounds:
+                yield from rework.resume(
+                    ctx, waiting, quote(message, text), rounds=waiting.rounds + 1
+                )
+                heard = True
+    if heard:
+        yield MessagesRead((message.id,))

@@ -1,0 +1,47 @@
+"""The model rule: an alert when an agent is served another model than the owner chose."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from acc.core.alerts import RaiseAlert
+from acc.core.base import Context, Events
+from acc.core.runs import Run
+
+if TYPE_CHECKING:
+    pass
+
+
+def watch(ctx: Context, run: Run) -> Events:
+    agent = ctx.state.config.agents.get(run.agent)
+    rule, served = agent.model if agent else "", run.served or run.model
+    if not served:
+        return
+    if not _satisfies(served, rule):
+        wanted = rule
+    elif run.model and run.served and not _same(run.served, run.model):
+        wanted = run.model
+    else:
+        return
+    title = f"{run.agent} was served {served} in place of {wanted}"
+    remedy = "Weigh its work accordingly, or change its `model` in acc.toml."
+    yield from RaiseAlert("model", run.agent, None, title, remedy).decide(ctx)
+
+
+def _satisfies(served: str, rule: str) -> bool:
+    if not rule or rule.startswith("newest:") or not re.search(r"\d", rule):
+        # A family, or a vendor's name for one, such as "sonnet".
+        family = _plain(rule.removeprefix("newest:"))
+        return family in _plain(served) or family in ("default", "auto")
+    return _same(served, rule)
+
+
+def _same(one: str, other: str) -> bool:
+    return _plain(one) == _plain(other)
+
+
+def _plain(model: str) -> str:
+    """Without what vendors add to one model's name: a provider, a date, a context size."""
+    name = model.lower().rpartition("/")[2]
+    return re.sub(r"(?:[-@]\d{8}|-\d{4}-\d\d-\d\d|-latest)?(?:\[\w+\])?$", "", name)

@@ -1,0 +1,53 @@
+"""Ends a project's runs and checks from outside the daemon, by what the data folder says."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from acc.layout import DataFolder
+from acc.runner.handle import Runner
+
+# A runner ends its own processes within this. One that has not is stuck, and is ended with them.
+RUNNER_PATIENCE = 1.2
+
+
+def end_everything(data: DataFolder, tell_daemon: Callable[[], bool]) -> list[str]:
+    """Returns the runs that were live."""
+
+    async def end_checks() -> None:
+        if not await asyncio.to_thread(tell_daemon):
+            await _remove_containers(data)
+
+    async def end_all() -> list[str]:
+        # A thread for each, or the last would wait for the first.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(256))
+        runners = [runner for runner in map(Runner, data.runs.glob("R*")) if runner.exit() is None]
+        _, *live = await asyncio.gather(end_checks(), *map(_end, runners))
+        return sorted(r.folder.name for r, was_live in zip(runners, live, strict=True) if was_live)
+
+    return asyncio.run(end_all())
+
+
+async def _end(runner: Runner) -> bool:
+    was_live = runner.attach(listen=False) is not None
+    runner.stop()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(RUNNER_PATIENCE):
+            while runner.alive:
+                await runner.changed()
+    if runner.exit() is None:
+        await runner.sweep()
+        runner.kill()
+    return was_live
+
+
+async def _remove_containers(data: DataFolder) -> None:
+    """Bubblewrap's checks die with the daemon; containers do not."""
+    from acc.redaction import Redactor
+    from acc.runtimes.workshop import Workshop
+
+    if data.runtimes_used.exists():
+        namespace, *runtimes = data.runtimes_used.read_text().split()
+        for runtime in runtimes:
+            await Workshop(data.checks, namespace, Redactor()).end_checks(runtime)
