@@ -192,6 +192,18 @@ def test_several_runs_share_a_new_home_and_a_git_folder(project, bed):
         assert project.git("rev-list", "--count", f"main..{project.issue(key)['branch']}") == "11"
 
 
+def test_no_mount_point_is_made_in_the_folders_that_runs_share(project, bed):
+    shared = f'{project.root}/.git/objects {project.root}/.git/refs/heads/dev "$XDG_CACHE_HOME"'
+    project.commit({"probe.sh": f"ls -A {shared}"})
+    bed.agent("dev", [Run("sh probe.sh"), Reply("Hm.")])
+    project.up().start()
+
+    project.reaches("failed")
+
+    assert "pack" in outputs(bed)[0]
+    assert "\n." not in outputs(bed)[0]
+
+
 def test_the_newest_of_a_family_is_asked_for_and_a_reroute_is_shown(project, bed):
     bed.agent("dev", [replace(say("Hm."), headers={"openai-model": "other"})], model="newest:gpt-5")
     project.up().start()

@@ -4,6 +4,10 @@ from pathlib import Path
 
 from acc.harnesses.protocol import Brief
 
+# In each writable folder Codex mounts over these for the length of a command, unless they are
+# granted too. Two runs that do so in one folder race, and a command of one fails to start.
+GUARDED = (".git", ".agents", ".aws", ".codex")
+
 
 def prepare(brief: Brief, hide: Path) -> dict[str, object]:
     """Makes the folders that commands may use as scratch, and returns the settings."""
@@ -14,7 +18,9 @@ def prepare(brief: Brief, hide: Path) -> dict[str, object]:
     temp, cache = brief.folder / "tmp", brief.home / "cache"
     for folder in (temp, cache):
         folder.mkdir(parents=True, exist_ok=True)
-    writable = [brief.worktree, temp, cache, *fence.writable, *fence.for_commits]
+    shared = [cache, *fence.for_commits]
+    writable = [brief.worktree, temp, *fence.writable, *shared]
+    writable += [folder / name for folder in shared for name in GUARDED]
     hidden = [*fence.hidden, *([hide] if hide.exists() else [])]
     return {
         "default_permissions": "acc",
