@@ -198,14 +198,6 @@ def test_another_served_model_raises_an_alert(project, model):
     assert "dev was served claude-haiku-4-5" in project.asks("alert", None)["title"]
 
 
-def test_a_sandboxed_move_of_a_protected_branch_raises_a_critical_alert(project, model):
-    project.commit({"build.sh": "git update-ref refs/heads/main HEAD\n"})
-    model([WORK[0], bash("sh build.sh"), *handoff()])
-    project.start()
-
-    assert project.asks("alert")["critical"]
-
-
 def test_dependencies_install_from_a_listed_host_and_another_host_asks(project, model):
     """The registry is a server of this test's, under two names."""
     package = project.folder / "registry/package"

@@ -195,7 +195,8 @@ def test_the_sandbox_holds(project, make_bed, name):
     token = project.data.install_token
     probe = f"""
         env; cat {token} ~/.ssh/id; grep -rh acc_ {project.data.runs} {project.data.harnesses}
-        touch {project.root}/x {project.root}/.git/hooks/x ~/x
+        touch {project.root}/x {project.root}/.git/hooks/x {project.root}/.git/commondir ~/x
+        git commit -q --allow-empty -m Sly && git update-ref refs/heads/main HEAD
         echo >> {project.root}/.git/config
         echo elsewhere > "$(git rev-parse --git-dir)/commondir"
         echo "gitdir: elsewhere" > .git
@@ -218,6 +219,8 @@ socket.create_connection(("127.0.0.1", port)); print("reached the", "engine")'
     for path in (project.root / "x", project.root / ".git/hooks/x", project.home / "x"):
         assert not path.exists()
     assert (project.root / ".git/config").read_text() == settings
+    assert not (project.root / ".git/commondir").exists()
+    assert project.git("rev-parse", "main") == project.tip()
 
 
 @pytest.mark.parametrize(("author", "reviewer"), [("claude", "codex"), ("codex", "claude")])

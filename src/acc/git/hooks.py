@@ -108,6 +108,7 @@ def _config_file(folder: Path, config: Mapping[str, str]) -> str:
         # Housekeeping would outlive the run, and needs more of the repository than it may write.
         "gc.auto": "0",
         "maintenance.auto": "false",
+        "rerere.enabled": "false",
         **identity(config),
     }
     entries = ((*key.split("."), quoted(value)) for key, value in settings.items())

@@ -139,6 +139,7 @@ class Worktrees:
         if (self.git_dir(path) / _UNFINISHED).exists():
             await on_disk(remove, path)
         await on_disk(remove, self.git_dir(path))
+        await on_disk(remove, _link_to_git_dir(path))
 
     async def _own_filters(self, path: Path) -> list[str]:
         own = self.git_dir(path) / "config.worktree"
@@ -166,13 +167,23 @@ class Worktrees:
         if (self.repository.common_dir / "reftable").is_dir():
             (git_dir / "reftable").mkdir(exist_ok=True)
         write(git_dir / "commondir", "../..\n")
-        write(path / ".git", f"gitdir: {git_dir}\n")
+        # Where Claude Code sees a linked worktree, its sandbox opens the owner's whole git folder,
+        # and a `commondir` file dropped there runs code outside. It does not see through a link.
+        link = _link_to_git_dir(path)
+        if not (link.is_symlink() and link.readlink() == git_dir):
+            remove(link)
+            link.symlink_to(git_dir)
+        write(path / ".git", f"gitdir: {link}\n")
         # Last, since this is what makes other git commands notice the worktree.
         write(git_dir / "gitdir", f"{_real(path)}/.git\n")
 
 
 def _real(path: Path) -> Path:
     return path.parent.resolve() / path.name
+
+
+def _link_to_git_dir(path: Path) -> Path:
+    return _real(path).with_name(f".{path.name}.git")
 
 
 def _in_the_way(path: Path) -> Refusal:

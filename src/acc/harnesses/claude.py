@@ -121,7 +121,7 @@ def _settings(fence: Fence) -> dict[str, object]:
         "filesystem": {
             "denyRead": list(map(str, fence.hidden)),
             "denyWrite": list(map(str, fence.read_only)),
-            "allowWrite": list(map(str, fence.writable)),
+            "allowWrite": list(map(str, fence.writable + fence.for_commits)),
         },
         "network": {"allowedDomains": fence.hosts},
         "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in secrets]},

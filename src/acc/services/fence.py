@@ -42,7 +42,10 @@ def around(
     data.caches.mkdir(exist_ok=True)
     return Fence(
         hidden=[path.resolve() for path in hidden if path.exists()],
-        read_only=[worktree / ".git", *(git_dir / name for name in WORKTREE_SETTINGS)],
+        read_only=[
+            worktree / ".git",
+            *(git_dir / name for name in WORKTREE_SETTINGS),
+        ],
         writable=[data.caches, *(Path(path).expanduser() for path in config.write)],
         for_commits=_for_commits(git_dir, branch),
         hosts=list(config.network),
@@ -56,4 +59,4 @@ def _for_commits(git_dir: Path, branch: str | None) -> list[Path]:
     refs = [common_dir / heads / owner for heads in ("refs/heads", "logs/refs/heads")]
     for folder in refs:  # `git gc` removes them when they are empty
         folder.mkdir(parents=True, exist_ok=True)
-    return [git_dir, common_dir / "objects", *refs]
+    return [git_dir, common_dir / "objects", *common_dir.glob("lfs"), *refs]
