@@ -130,7 +130,7 @@ def test_a_reviewer_has_what_tests_need_but_cannot_patch(project, bed):
     needs = """
 import os, pathlib, socket, tempfile
 tempfile.mkstemp(dir=os.environ["TMPDIR"])
-pathlib.Path(os.environ["XDG_CACHE_HOME"], "x").touch()
+os.makedirs(os.environ["XDG_CACHE_HOME"] + "/x")
 pathlib.Path(os.path.expanduser("~/granted/x")).touch()
 server = socket.create_server(("127.0.0.1", 0))
 socket.create_connection(server.getsockname())
@@ -193,7 +193,7 @@ def test_several_runs_share_a_new_home_and_a_git_folder(project, bed):
 
 
 def test_no_mount_point_is_made_in_the_folders_that_runs_share(project, bed):
-    shared = f'{project.root}/.git/objects {project.root}/.git/refs/heads/dev "$XDG_CACHE_HOME"'
+    shared = f"{project.root}/.git/objects {project.root}/.git/refs/heads/dev {project.data.caches}"
     project.commit({"probe.sh": f"ls -A {shared}"})
     bed.agent("dev", [Run("sh probe.sh"), Reply("Hm.")])
     project.up().start()

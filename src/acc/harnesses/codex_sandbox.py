@@ -4,23 +4,22 @@ from pathlib import Path
 
 from acc.harnesses.protocol import Brief
 
-# In each writable folder Codex mounts over these for the length of a command, unless they are
-# granted too. Two runs that do so in one folder race, and a command of one fails to start.
+# Where a writable folder lacks one of these, Codex makes it for the length of a command, unless it
+# is granted too. Two runs that do so in one folder race, and a command of one fails to start.
 GUARDED = (".git", ".agents", ".aws", ".codex")
 
 
 def prepare(brief: Brief, hide: Path) -> dict[str, object]:
-    """Makes the folders that commands may use as scratch, and returns the settings."""
+    """Makes a temp folder for commands, and returns the settings."""
     fence = brief.fence
     if fence is None:
         return {"default_permissions": ":danger-full-access"}
     # The shared temp folder stays read-only: a checkout, or another program's files, may be there.
-    temp, cache = brief.folder / "tmp", brief.home / "cache"
-    for folder in (temp, cache):
-        folder.mkdir(parents=True, exist_ok=True)
-    shared = [cache, *fence.for_commits]
-    writable = [brief.worktree, temp, *fence.writable, *shared]
-    writable += [folder / name for folder in shared for name in GUARDED]
+    temp = brief.folder / "tmp"
+    temp.mkdir(parents=True, exist_ok=True)
+    shared = [*fence.writable, *fence.for_commits]
+    guarded = (folder / name for folder in shared if folder.is_dir() for name in GUARDED)
+    writable = [brief.worktree, temp, *shared, *(path for path in guarded if not path.exists())]
     hidden = [*fence.hidden, *([hide] if hide.exists() else [])]
     return {
         "default_permissions": "acc",
@@ -32,11 +31,7 @@ def prepare(brief: Brief, hide: Path) -> dict[str, object]:
         "features.network_proxy": True,
         "permissions.acc.network.enabled": True,
         "permissions.acc.network.domains": dict.fromkeys(fence.hosts, "allow"),
-        "shell_environment_policy.set": {
-            "TMPDIR": str(temp),
-            "XDG_CACHE_HOME": str(cache),
-            "npm_config_cache": str(cache / "npm"),
-        },
+        "shell_environment_policy.set.TMPDIR": str(temp),
     }
 
 
