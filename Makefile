@@ -18,7 +18,7 @@ test: .venv/.installed-dev
 test-real: .venv/.installed-dev .tools/clis/.installed
 	@scripts/need bwrap:bubblewrap socat:socat dockerd:docker.io debootstrap:debootstrap ip:iproute2
 	$(BIN)/python -c 'from tests.support import docker_bed; docker_bed.root_file_system()'
-	unshare --net sh -c 'ip link set lo up && exec $(BIN)/pytest --quiet -m "$(REAL)"'
+	unshare --net sh -c 'ip link set lo up && exec $(BIN)/pytest --numprocesses 2 --quiet -m "$(REAL)"'
 
 test-full: REAL = real
 test-full: test test-real

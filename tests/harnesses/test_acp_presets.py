@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from acc.core.config import AgentConfig
-from acc.harnesses.acp import AcpHarness
-from acc.harnesses.cursor import CursorHarness
+from acc.harnesses.acp.cursor import CursorHarness
+from acc.harnesses.acp.harness import AcpHarness
 
 GEMINI = {"preset": "gemini"}
 OPENCODE = {"preset": "opencode", "model": "newest:openai/gpt"}

@@ -21,9 +21,8 @@ from acc.core.transcript import (
     ToolDenied,
     Usage,
 )
-from acc.harnesses import acp_models
-from acc.harnesses.acp_state import OPENING_FILE, Conversation
-from acc.harnesses.acp_stream import AcpStream
+from acc.harnesses.acp.state import OPENING_FILE, Conversation
+from acc.harnesses.acp.stream import AcpStream
 
 TRANSCRIPTS = Path(__file__).parents[1] / "vendor/transcripts"
 OPTIONS = [{"optionId": kind[::-1], "kind": kind} for kind in ("allow_once", "reject_once")]
@@ -290,7 +289,7 @@ def test_failures_have_names(talk, line, failure):
 def test_the_model_rule(rule, model):
     models = "g-3.8-flash g-3.10-flash g-4-flash-lite a/sonnet-4-20250514 a/sonnet-4-5-20250929"
     more = ["a/sonnet-4-5", "b/sonnet-5", "gpt-5[effort=high]"]
-    assert acp_models.choose(rule, models.split() + more) == model
+    assert choose(rule, models.split() + more) == model
 
 
 @pytest.mark.parametrize("method", ["fs/write_text_file", "session/request_permission"])

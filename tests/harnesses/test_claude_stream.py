@@ -18,7 +18,7 @@ from acc.core.transcript import (
     ToolDenied,
     Usage,
 )
-from acc.harnesses.claude_stream import ClaudeStream, Conversation
+from acc.harnesses.claude.stream import ClaudeStream, Conversation
 
 TRANSCRIPTS = Path(__file__).parents[1] / "vendor/transcripts"
 stream = ClaudeStream()

@@ -18,7 +18,7 @@ from acc.core.transcript import (
     SessionOpened,
     Usage,
 )
-from acc.harnesses.codex_stream import CodexStream, Conversation
+from acc.harnesses.codex.stream import CodexStream, Conversation
 from acc.harnesses.protocol import Brief
 from acc.redaction import CUT, MARK
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from acc.core.config import AgentConfig
-from acc.harnesses.cursor import CursorHarness
+from acc.harnesses.acp.cursor import CursorHarness
 from tests.support import acp_agent
 
 COMMAND = [sys.executable, "-I", acp_agent.__file__]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from acc.harnesses import acp_gemini as gemini_preset
+from acc.harnesses.acp import gemini as gemini_preset
 from tests.real.beds import gemini, opencode
 from tests.real.beds.base import KEY, Reply, Run, Write
 from tests.real.test_contract import commands, make_bed, work, worktree  # noqa: F401

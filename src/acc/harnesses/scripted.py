@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 
 from acc.core.config import AgentConfig
 from acc.errors import Refusal
-from acc.harnesses.claude import mcp_config
-from acc.harnesses.claude_stream import ClaudeStream
+from acc.harnesses.claude.harness import mcp_config
+from acc.harnesses.claude.stream import ClaudeStream
 from acc.harnesses.protocol import Brief, Launch
 
 

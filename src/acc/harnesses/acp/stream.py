@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from acc.core.runs import Answer, Say
 from acc.core.transcript import Finished, Output
-from acc.harnesses import acp_session, acp_updates
-from acc.harnesses.acp_state import Conversation
-from acc.harnesses.acp_wire import Envelope, Id, Notice, Permission, refuse, reply
+from acc.harnesses.acp import session, updates
+from acc.harnesses.acp.state import Conversation
+from acc.harnesses.acp.wire import Envelope, Id, Notice, Permission, refuse, reply
 from acc.harnesses.protocol import Brief, Request, Step
 
 ODD = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
@@ -35,14 +35,14 @@ class AcpStream:
             session=brief.session or "",
             used=brief.used,
         )
-        return Step(state, send=[acp_session.INITIALIZE])
+        return Step(state, send=[session.INITIALIZE])
 
     def request(self, state: Conversation, request: Request) -> Step[Conversation]:
         if isinstance(request, Say):
             # A second prompt would cancel the turn, so this one waits for its end.
             return Step(replace(state, unsent=(*state.unsent, request)))
         if isinstance(request, Answer):
-            return acp_updates.answer(state, request)
+            return updates.answer(state, request)
         return Step(state)
 
     def read(self, state: Conversation, raw: bytes) -> Step[Conversation]:
@@ -57,13 +57,13 @@ class AcpStream:
     def _read(self, state: Conversation, line: Envelope) -> Step[Conversation]:
         if line.id is None:
             if line.method == "session/update" and state.open:
-                return acp_updates.updated(state, _notice(line.params).update)
+                return updates.updated(state, _notice(line.params).update)
             return Step(state)
         if line.method:
             return self._requested(replace(state, requests=state.requests + 1), line.id, line)
         if line.error:
-            return acp_session.refused(state, str(line.id), line.error)
-        return acp_session.answered(state, str(line.id), msgspec.json.decode(line.result))
+            return session.refused(state, str(line.id), line.error)
+        return session.answered(state, str(line.id), msgspec.json.decode(line.result))
 
     def _requested(self, state: Conversation, id: Id, line: Envelope) -> Step[Conversation]:
         number = str(state.requests)
@@ -75,4 +75,4 @@ class AcpStream:
             request = _permission(line.params)
         except ODD as error:
             return Step(state, [Output(f"An unreadable request: {error}")], [refuse(number, id)])
-        return acp_updates.asks(state, number, id, request)
+        return updates.asks(state, number, id, request)

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from acc.core.config import AgentConfig
 from acc.errors import Refusal
-from acc.harnesses.claude_stream import ClaudeStream
+from acc.harnesses.claude.stream import ClaudeStream
 from acc.harnesses.protocol import Brief, Fence, Launch
 
 # While a command runs, the sandbox puts device files here, and `git add -A` fails on them.

@@ -13,10 +13,10 @@ from acc.core.transcript import (
     SessionOpened,
     Usage,
 )
-from acc.harnesses import acp_models, acp_updates
-from acc.harnesses.acp_calls import Dialect
-from acc.harnesses.acp_state import Conversation
-from acc.harnesses.acp_wire import Error, amount, call, dig, items, text
+from acc.harnesses.acp import models, updates
+from acc.harnesses.acp.state import Conversation
+from acc.harnesses.acp.tool_calls import Dialect
+from acc.harnesses.acp.wire import Error, amount, call, dig, items, text
 from acc.harnesses.protocol import Send, Step
 
 VERSION = 1
@@ -65,7 +65,7 @@ def refused(state: Conversation, id: str, error: Error) -> Step[Conversation]:
         failure = next(names, "provider_error")
     elif not failure and 400 <= error.code < 600:
         failure = "provider_error"
-    state, entries = acp_updates.show(state)
+    state, entries = updates.show(state)
     message = f"{error.message} {text(error.data, 'details')}".strip()
     return Step(state, [*entries, Finished(message, failure or "agent_error")])
 
@@ -94,8 +94,8 @@ def _open(state: Conversation) -> Send:
 
 
 def _opened(state: Conversation, result: Any) -> Step[Conversation]:
-    menu = acp_models.menu(result)
-    model = acp_models.choose(state.model, menu.models) if state.model else menu.current
+    menu = models.menu(result)
+    model = models.choose(state.model, menu.models) if state.model else menu.current
     if model is None:
         listed = ", ".join(menu.models) or "none"
         return Step(state, [Finished(f"No {state.model} among: {listed}.", "model_not_found")])
@@ -128,7 +128,7 @@ def _prompt(state: Conversation, id: str, words: str) -> Send:
 
 
 def _turn_ended(state: Conversation, result: Any) -> Step[Conversation]:
-    state, entries = acp_updates.show(state)
+    state, entries = updates.show(state)
     entries += [PermissionWithdrawn(number) for number, each in state.asked.items() if each.put]
     endings = tuple(filter(None, (*state.endings, "".join(state.shown).strip())))
     state, counted = _count(replace(state, asked={}, calls={}, shown=(), endings=endings), result)

@@ -14,7 +14,7 @@ from msgspec.structs import astuple, replace
 from acc.core import transcript
 from acc.core.runs import Answer, Say
 from acc.core.transcript import CommandRan, Entry, Message, Output, PermissionAsked, Usage
-from acc.harnesses import codex_wire as wire
+from acc.harnesses.codex import wire
 from acc.harnesses.protocol import Brief, Request, Send, Step
 from acc.redaction import CUT, MARK
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from acc.core.config import SUBSCRIPTION, AgentConfig
 from acc.errors import Refusal
-from acc.harnesses.acp_models import NEWEST
-from acc.harnesses.acp_preset import Preset, authorization, own_home, owners_home
-from acc.harnesses.acp_wire import text
+from acc.harnesses.acp.models import NEWEST
+from acc.harnesses.acp.preset import Preset, authorization, own_home, owners_home
+from acc.harnesses.acp.wire import text
 from acc.harnesses.protocol import Brief, Launch
 
 KEY = "ACC_PROVIDER_KEY"

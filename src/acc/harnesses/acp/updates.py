@@ -13,10 +13,10 @@ from acc.core.transcript import (
     ToolDenied,
     Usage,
 )
-from acc.harnesses import acp_calls
-from acc.harnesses.acp_calls import Call
-from acc.harnesses.acp_state import Asked, Conversation
-from acc.harnesses.acp_wire import Id, Permission, Update, amount, dig, reply, text
+from acc.harnesses.acp import tool_calls
+from acc.harnesses.acp.state import Asked, Conversation
+from acc.harnesses.acp.tool_calls import Call
+from acc.harnesses.acp.wire import Id, Permission, Update, amount, dig, reply, text
 from acc.harnesses.protocol import Send, Step
 from acc.redaction import CUT, MARK
 
@@ -54,7 +54,7 @@ def answer(state: Conversation, given: Answer) -> Step[Conversation]:
     if given.allow and "allow_once" in asked.options:
         return Step(state, send=send)
     call = state.calls.get(asked.call, Call())
-    _, subject = acp_calls.describe(call, state.dialect, state.worktree)
+    _, subject = tool_calls.describe(call, state.dialect, state.worktree)
     # An answer has no room for a reason, and some agents end their turn at a denial.
     reason = given.reason or "It could not be allowed just once."
     why = Say(given.id, f"This was denied:\n{subject}\n\nThe reason: {reason}\n\nCarry on.")
@@ -91,15 +91,15 @@ def _called(state: Conversation, update: Update) -> Step[Conversation]:
         state, entries = show(state)
         state = replace(state, shown=())
     call = state.calls.get(id, Call()).updated(update)
-    action, subject = acp_calls.describe(call, state.dialect, state.worktree)
+    action, subject = tool_calls.describe(call, state.dialect, state.worktree)
     asked = dict(state.asked)
     waiting = [number for number, each in asked.items() if each.call == id and not each.put]
-    if acp_calls.is_whole(call, state.dialect):
+    if tool_calls.is_whole(call, state.dialect):
         if not call.shown and (waiting or call.running):
             call = replace(call, shown=True)
             entries.append(ToolCalled(call.tool, subject))
         for number in waiting:
-            if acp_calls.is_ours(call, state.dialect):
+            if tool_calls.is_ours(call, state.dialect):
                 send.append(_choose(number, asked.pop(number), "allow_once"))
                 continue
             asked[number] = replace(asked[number], put=True)
@@ -118,16 +118,16 @@ def _ended(state: Conversation, update: Update) -> Step[Conversation]:
     unanswered = {number: each for number, each in state.asked.items() if each.call == id}
     entries: list[Entry] = []
     if not call.shown:
-        _, subject = acp_calls.describe(call, state.dialect, state.worktree)
+        _, subject = tool_calls.describe(call, state.dialect, state.worktree)
         entries.append(ToolCalled(call.tool, subject))
     if state.folder:  # a console never sees our answers
         entries += [PermissionWithdrawn(number) for number, each in unanswered.items() if each.put]
     if call.denied and update.status == "completed":
         entries.append(Output(f"It reports {call.title} as completed, though that was denied."))
     elif call.denied or (unanswered and update.status == "failed"):
-        entries.append(acp_calls.failure(call, update))
+        entries.append(tool_calls.failure(call, update))
     else:
-        entries += acp_calls.outcome(call, update, state.dialect, state.worktree)
+        entries += tool_calls.outcome(call, update, state.dialect, state.worktree)
     send = [_choose(number, each, "") for number, each in unanswered.items()]
     return Step(replace(state, calls=calls, asked=left), entries, send)
 

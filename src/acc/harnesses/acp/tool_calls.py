@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from acc.core.transcript import Action, CommandRan, Entry, FileEdited, Output
-from acc.harnesses.acp_wire import Update, dig, items, text
+from acc.harnesses.acp.wire import Update, dig, items, text
 
 Dialect = Literal["", "gemini", "opencode", "cursor"]
 

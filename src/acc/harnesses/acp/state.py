@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from acc.core.runs import Say
 from acc.core.transcript import Usage
-from acc.harnesses.acp_calls import Call, Dialect
-from acc.harnesses.acp_wire import Id
+from acc.harnesses.acp.tool_calls import Call, Dialect
+from acc.harnesses.acp.wire import Id
 
 OPENING_FILE = "opening.json"
 

@@ -9,7 +9,7 @@ import msgspec
 
 from acc.core.config import SUBSCRIPTION, AgentConfig
 from acc.errors import Refusal
-from acc.harnesses.acp_state import OPENING_FILE, Opening
+from acc.harnesses.acp.state import OPENING_FILE, Opening
 from acc.harnesses.protocol import Brief, Launch
 
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from acc.core.config import AgentConfig
 from acc.errors import Refusal
-from acc.harnesses.acp_gemini import Gemini
-from acc.harnesses.acp_opencode import Opencode
-from acc.harnesses.acp_preset import Preset
-from acc.harnesses.acp_stream import AcpStream
+from acc.harnesses.acp.gemini import Gemini
+from acc.harnesses.acp.opencode import Opencode
+from acc.harnesses.acp.preset import Preset
+from acc.harnesses.acp.stream import AcpStream
 from acc.harnesses.protocol import Brief, Launch
 
 PRESETS = {"": Preset(), "gemini": Gemini(), "opencode": Opencode()}

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 
 from acc.core.config import SUBSCRIPTION, AgentConfig
 from acc.errors import Refusal
-from acc.harnesses.acp import AcpHarness
-from acc.harnesses.acp_preset import Preset, holds, own_home, owners_home
+from acc.harnesses.acp.harness import AcpHarness
+from acc.harnesses.acp.preset import Preset, holds, own_home, owners_home
 from acc.harnesses.protocol import Brief, Launch
 from acc.layout import write_private
 

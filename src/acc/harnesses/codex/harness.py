@@ -13,8 +13,8 @@ import tomlkit
 
 from acc.core.config import AgentConfig
 from acc.errors import Refusal
-from acc.harnesses import codex_sandbox
-from acc.harnesses.codex_stream import PROVIDER, CodexStream
+from acc.harnesses.codex import sandbox
+from acc.harnesses.codex.stream import PROVIDER, CodexStream
 from acc.harnesses.protocol import Brief, Launch, Provider
 
 KEY = "ACC_PROVIDER_KEY"
@@ -84,7 +84,7 @@ class CodexHarness(CodexStream):
         copies = [name for name, value in brief.env.items() if value in key.values()]
         settings = SETTINGS | _tools(brief) | _billing(brief.provider)
         settings["shell_environment_policy.exclude"] = [*CODEX_ALONE, *copies]
-        settings |= codex_sandbox.prepare(brief, hide=_login(brief.env))
+        settings |= sandbox.prepare(brief, hide=_login(brief.env))
         flags = [word for each in settings.items() for word in ("-c", _setting(*each))]
         return Launch(
             argv=[*_command(brief.agent), *flags, "app-server"],

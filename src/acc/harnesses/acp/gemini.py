@@ -8,8 +8,8 @@ from pathlib import Path
 
 from acc.core.config import SUBSCRIPTION, AgentConfig
 from acc.errors import Refusal
-from acc.harnesses import acp_gemini_bridge
-from acc.harnesses.acp_preset import Preset, authorization, own_home, owners_home
+from acc.harnesses.acp import gemini_bridge
+from acc.harnesses.acp.preset import Preset, authorization, own_home, owners_home
 from acc.harnesses.protocol import Brief, Launch
 from acc.layout import write_private
 
@@ -72,7 +72,7 @@ class Gemini(Preset):
 def _bridge(brief: Brief) -> str:
     """A script, since the tool takes a program without arguments."""
     script = own_home(brief, "gemini") / "acc-tools"
-    argv = [sys.executable, "-I", acp_gemini_bridge.__file__, str(brief.folder / "server.json")]
+    argv = [sys.executable, "-I", gemini_bridge.__file__, str(brief.folder / "server.json")]
     write_private(script, f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n')
     script.chmod(0o700)
     return str(script)

@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from acc.harnesses.acp_wire import items, text
+from acc.harnesses.acp.wire import items, text
 
 NEWEST = "newest:"
 # Each of these makes a family of its own: "flash" does not mean "flash-lite".

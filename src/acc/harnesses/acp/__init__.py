@@ -1,0 +1,1 @@
+"""The Agent Client Protocol, and presets for the tools that speak it."""
