@@ -21,6 +21,7 @@ from acc.core.transcript import (
     ToolDenied,
     Usage,
 )
+from acc.harnesses.acp.models import choose
 from acc.harnesses.acp.state import OPENING_FILE, Conversation
 from acc.harnesses.acp.stream import AcpStream
 
