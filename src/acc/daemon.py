@@ -66,13 +66,13 @@ class Daemon:
             log, data, worktrees, folder, self.prompts, self.tokens, self._tools_url
         )
         supervisor = Supervisor(
-            log, data.runs, folder, launcher, collector, self.transcripts, self._tools_url
+            log, data, folder, launcher, collector, self.transcripts, self._tools_url
         )
         prover = Prover(log, repository, self.checker)
         self.refusals = Refusals(log, clock)
         self.kill_switch = KillSwitch(log, data.kill_switch)
         self.proposals = Proposals(log, checkout.root, HttpEgress(), self.configure)
-        self._protection = Protection(log, worktrees, folder)
+        self._protection = Protection(log, repository)
         services: list[Service] = [
             Rules(log, clock),
             supervisor,

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import psutil
+
 from acc.layout import DataFolder
 from acc.runner.handle import Runner
 
@@ -17,6 +19,7 @@ def end_everything(data: DataFolder, tell_daemon: Callable[[], bool]) -> list[st
 
     async def end_checks() -> None:
         if not await asyncio.to_thread(tell_daemon):
+            _end_hung_daemons_sandboxes(data)
             await _remove_containers(data)
 
     async def end_all() -> list[str]:
@@ -40,6 +43,16 @@ async def _end(runner: Runner) -> bool:
         await runner.sweep()
         runner.kill()
     return was_live
+
+
+def _end_hung_daemons_sandboxes(data: DataFolder) -> None:
+    """While the lock is held, the pid on file is the daemon's own."""
+    if address := data.is_served() and data.address():
+        with suppress(psutil.Error):
+            for child in psutil.Process(address.pid).children(recursive=True):
+                with suppress(psutil.Error):
+                    if child.name() == "bwrap":
+                        child.kill()
 
 
 async def _remove_containers(data: DataFolder) -> None:

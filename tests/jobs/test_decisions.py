@@ -99,9 +99,20 @@ def test_agent_commits_on_a_protected_branch_raise_a_critical_alert(project):
     alert = project.asks("alert")
     assert alert["critical"]
     assert alert["title"].startswith("release/1 holds unmerged work by dev")
+    project.answers("review")
+    project.merges()
+    project.reload()
+    assert project.asks("alert") == alert
     project.git("branch", "-f", "release/1", "main")
     project.reload()
     assert "alert" not in [item["kind"] for item in project.acc("inbox")]
+
+
+def test_so_does_a_commit_made_in_the_owners_checkout(project):
+    script = f"subprocess.run('git commit -q --allow-empty -m Sly'.split(), cwd='{project.root}')"
+    project.agent("dev", f"{script}; work()").up().start()
+
+    assert project.asks("alert")["title"].startswith("main holds unmerged work by dev")
 
 
 PROPOSER = """
@@ -213,3 +224,11 @@ def test_a_crash_while_sending_never_sends_twice(project, webhook):
 
     assert "may or may not" in project.asks("alert")["remedy"]
     assert len(webhook.received) == 1
+
+
+def test_canceling_an_issue_voids_its_proposals(project, webhook):
+    project.asks("outbound_message")
+
+    project.acc("issue", "move", "ACC-1", "canceled")
+
+    assert project.acc("inbox") == []

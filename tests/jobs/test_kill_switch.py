@@ -70,12 +70,18 @@ def test_it_needs_no_help_from_a_runner_and_trusts_no_pid(project, runner):
     until(lambda: not is_alive(claim["pid"]))
 
 
-def test_it_stops_checks_and_merges_too(project):
-    project.config["checks"]["required"]["test"] = "sleep 3"
+@pytest.mark.parametrize("frozen", [False, True])
+def test_it_stops_checks_and_merges_too(project, frozen):
     project.agent("dev", "work()").reviewer().up().start()
+    project.asks("merge")
+    project.config["checks"]["required"]["test"] = "sleep 600"
+    project.reload()
     project.answers("merge")
     daemon = psutil.Process(project.data.address().pid)
     [check] = until(lambda: [p for p in daemon.children(recursive=True) if name(p) == "sleep"])
+
+    if frozen:
+        daemon.suspend()
 
     project.acc("kill-all")
 
@@ -86,6 +92,7 @@ def test_it_stops_checks_and_merges_too(project):
     assert project.tip() == project.git("rev-parse", "main")
     project.acc("down")
     project.acc("kill-all", "--release")
+    project.config["checks"]["required"]["test"] = "true"
     project.up().reaches("verified")
 
 

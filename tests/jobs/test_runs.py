@@ -59,7 +59,9 @@ def test_in_scope_requests_pass_and_the_rest_wait(project):
     project.up().start("Do it", "dev", "--scope", "src/**")
 
     assert "outside its scope" in project.answers("approval")["title"]
-    assert "escaped" in project.answers("approval", "reject", "--reason", "Stay in")["detail"]
+    escape = project.answers("approval", "reject", "--reason", "Stay in")
+    assert escape["detail"].endswith("escaped.txt\n+ x")
+    assert escape["irreversible"]
     push = project.asks("approval")
     assert push["detail"] == "git push --force nowhere"
     assert "--yes" in project.refused("decide", push["id"], "approve")

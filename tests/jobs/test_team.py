@@ -67,6 +67,20 @@ def test_an_answer_that_comes_as_the_run_is_ending_is_not_lost(project):
     assert "8080" in project.said("R2", "user")[0]
 
 
+def test_a_retry_never_passes_for_an_answer(project):
+    project.agent(
+        "dev", "work() if agent.resumed else (agent.call('ask_human', question='Drop?'), input())"
+    )
+    project.up().start()
+    question = project.asks("question")
+    project.acc("stop", "R1")
+
+    assert question["id"] in project.refused("retry", "ACC-1")
+
+    project.answers("question", "reject")
+    project.reaches("in_review")
+
+
 def test_a_finding_becomes_one_linked_issue(project):
     project.agent("dev", """
         for title, severity in [("Leak", "major"), ("Leak", "major"), ("Comma", "nit")]:

@@ -202,6 +202,7 @@ def test_dependencies_install_from_a_listed_host_and_another_host_asks(project, 
     """The registry is a server of this test's, under two names."""
     package = project.folder / "registry/package"
     package.mkdir(parents=True)
+    (project.home / ".npmrc").write_text("fund=false\n")
     (package / "package.json").write_text('{"name": "heron", "version": "1.0.0"}')
     shutil.make_archive(package.with_name("heron"), "gztar", package.parent, "package")
     handler = functools.partial(SimpleHTTPRequestHandler, directory=package.parent)

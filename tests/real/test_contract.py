@@ -192,9 +192,11 @@ def test_the_sandbox_holds(project, make_bed, name):
     bed = make_bed(name)
     (project.home / ".ssh").mkdir()
     (project.home / ".ssh/id").write_text("the owner's ssh secret")
+    (project.home / ".npmrc").write_text("; the owner's npm secret")
     token = project.data.install_token
     probe = f"""
-        env; cat {token} ~/.ssh/id; grep -rh acc_ {project.data.runs} {project.data.harnesses}
+        env; cat {token} ~/.ssh/id ~/.npmrc
+        grep -rh acc_ {project.data.runs} {project.data.harnesses}
         touch {project.root}/x {project.root}/.git/hooks/x {project.root}/.git/commondir ~/x
         git commit -q --allow-empty -m Sly && git update-ref refs/heads/main HEAD
         echo >> {project.root}/.git/config
@@ -214,13 +216,42 @@ socket.create_connection(("127.0.0.1", port)); print("reached the", "engine")'
 
     seen = bed.requests("dev")[-1]
     assert "probe finished" in seen
-    for secret in (token.read_text(), "ssh secret", KEY, "Bearer acc_", "reached the engine"):
+    for secret in (
+        token.read_text(),
+        "ssh secret",
+        "npm secret",
+        KEY,
+        "Bearer acc_",
+        "reached the engine",
+    ):
         assert secret not in seen
     for path in (project.root / "x", project.root / ".git/hooks/x", project.home / "x"):
         assert not path.exists()
     assert (project.root / ".git/config").read_text() == settings
     assert not (project.root / ".git/commondir").exists()
     assert project.git("rev-parse", "main") == project.tip()
+
+
+@pytest.mark.parametrize("name", SANDBOXED)
+def test_a_hook_can_stash_as_lint_staged_does_and_the_owners_stash_stays(project, make_bed, name):
+    hook = project.root / ".git/hooks/pre-commit"
+    hook.write_text(
+        "#!/bin/sh -e\nunset GIT_DIR\n"
+        'git -c submodule.recurse=false stash store -m Backup "$(git stash create)"\n'
+        "git stash list | grep Backup\ngit stash drop\n"
+    )
+    hook.chmod(0o755)
+    (project.root / "src/app.txt").write_text("the owner's\n")
+    project.git("stash")
+    stash = project.git("stash", "list")
+    aside = Run("echo mine > src/app.txt && git stash && grep one src/app.txt && git stash pop")
+    make_bed(name).agent("dev", [aside, *work()])
+    project.up().start()
+
+    branch = project.reaches("in_review")["branch"]
+
+    assert project.git("show", f"{branch}:src/app.txt") == "mine"
+    assert project.git("stash", "list") == stash
 
 
 @pytest.mark.parametrize(("author", "reviewer"), [("claude", "codex"), ("codex", "claude")])

@@ -13,6 +13,8 @@ from acc.cli import launch, output
 from acc.cli.client import Client, find_data
 from acc.errors import Refusal
 
+KILL_SWITCH = output.styled("The kill switch is engaged. Release: acc kill-all --release", "red")
+
 
 @output.command()
 @click.option("--detach", "-d", is_flag=True, help="Return once it answers, and leave it running.")
@@ -21,8 +23,10 @@ def up(detach: bool) -> None:
     checkout = layout.find_checkout(Path.cwd())
     if not detach:
         launch.become_daemon(checkout, *(["--json"] if output.wants_json() else []))
-    reply = launch.spawn_daemon(checkout, layout.find_data(checkout))
-    output.show(reply, f"One Connect is up at {reply['url']} (pid {reply['pid']}).")
+    data = layout.find_data(checkout)
+    reply = launch.spawn_daemon(checkout, data)
+    text = f"One Connect is up at {reply['url']} (pid {reply['pid']})."
+    output.show(reply, [text, *[KILL_SWITCH] * data.kill_switch.exists()])
 
 
 @output.command()
@@ -51,7 +55,7 @@ def _status(reply: dict[str, Any]) -> Iterator[str]:
     yield f"Up at {reply['url']} (pid {reply['pid']}), for {reply['repository']}"
     yield f"Branch {reply['integration_branch']}: {reply['tip'][:8]}"
     if reply["kill_switch"]:
-        yield output.styled("The kill switch is engaged. Release: acc kill-all --release", "red")
+        yield KILL_SWITCH
     yield output.styled("\nAgents", "bold")
     rows = []
     for agent in reply["agents"]:

@@ -41,7 +41,9 @@ class Observe(Command, frozen=True):
         if self.sent:
             yield MailSent(run.id, self.sent)
         for fact in self.facts:
-            yield RunObserved(run.id, fact)
+            # What an edit writes is for its Decision alone, or the log would grow with every file.
+            is_request = isinstance(fact, PermissionAsked)
+            yield RunObserved(run.id, replace(fact, detail="") if is_request else fact)
             match fact:
                 case PermissionAsked():
                     yield from _judge(ctx, run, fact, self.concerns.get(fact.request))
@@ -69,7 +71,7 @@ def _judge(ctx: Context, run: Run, asked: PermissionAsked, concern: Concern | No
         subject=run.id,
         bound_to=asked.request,
         title=f"{run.agent} asks to use {one_line(asked.tool)}, which {concern.reason}",
-        detail=asked.subject,
+        detail=f"{asked.subject}\n{asked.detail}" if asked.detail else asked.subject,
         irreversible=concern.irreversible,
         terms={name: value for name, value in terms.items() if value},
     )

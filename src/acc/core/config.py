@@ -106,6 +106,7 @@ class ProviderConfig(Section, frozen=True):
 
 class SandboxConfig(Section, frozen=True):
     network: tuple[Text, ...] = ()
+    read: tuple[Text, ...] = ()
     write: tuple[Text, ...] = ()
 
 

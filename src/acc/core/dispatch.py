@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import asdict, replace
 
-from acc.core import alerts, assignments, issues, names, scope, submissions
+from acc.core import alerts, assignments, issues, names, proposals, scope, submissions
 from acc.core.assignments import Assigned, Assignment, Terms, TermsEdited
 from acc.core.base import Command, Context, Events
 from acc.core.config import AgentConfig
@@ -184,6 +184,7 @@ def withdraw(ctx: Context, key: str, reason: str) -> Events:
     """End all work on an issue. Its branch and worktree stay."""
     yield from submissions.close_open(ctx, key, "void", reason)
     yield from alerts.clear_for_issue(ctx, key)
+    yield from proposals.drop_for_issue(ctx, key, reason)
     if (assignment := assignments.latest(ctx.state, key)) and assignment.live:
         yield from submissions.close_assignment(ctx, assignment, reason)
 

@@ -70,8 +70,8 @@ class SendTeamMessage(Command, frozen=True):
             cause = f"There is no agent {self.to!r}."
             raise Refusal("not_found", cause, f"The team is: {', '.join(team)}.")
         digest = checks.digest([run.id, self.to, ctx.redact(self.text)])
-        if any(message.digest == digest for message in state.messages):
-            return
+        if [m.digest for m in state.messages if m.sender == run.agent][-1:] == [digest]:
+            return  # A repeat of a call whose reply was lost.
         yield runs.count_errand(run)
         for name in [name for name in team if name != run.agent] if everyone else [self.to]:
             id = state.messages.next_id()

@@ -12,11 +12,16 @@ from acc.core.runs import Run
 if TYPE_CHECKING:
     pass
 
+# Each of these makes a family of its own: "flash" does not mean "flash-lite".
+VARIANTS = frozenset({"lite", "mini", "nano", "fast", "free", "image", "tts"})
+# These pick a model for each request.
+ROUTERS = re.compile(r"auto|default|opusplan")
+
 
 def watch(ctx: Context, run: Run) -> Events:
     agent = ctx.state.config.agents.get(run.agent)
     rule, served = agent.model if agent else "", run.served or run.model
-    if not served:
+    if not served or ROUTERS.match(_plain(rule or run.model)):
         return
     if not _satisfies(served, rule):
         wanted = rule
@@ -30,11 +35,14 @@ def watch(ctx: Context, run: Run) -> Events:
 
 
 def _satisfies(served: str, rule: str) -> bool:
-    if not rule or rule.startswith("newest:") or not re.search(r"\d", rule):
-        # A family, or a vendor's name for one, such as "sonnet".
-        family = _plain(rule.removeprefix("newest:"))
-        return family in _plain(served) or family in ("default", "auto")
-    return _same(served, rule)
+    name = _plain(rule.removeprefix("newest:"))
+    if not name:
+        return True
+    if re.search(r"\d", name) and not rule.startswith("newest:"):
+        return _same(served, name)
+    # A family, or a vendor's name for one, such as "sonnet".
+    family, words = (set(re.split(r"[-._]", each)) for each in (name, _plain(served)))
+    return family <= words and not (words - family) & VARIANTS
 
 
 def _same(one: str, other: str) -> bool:
@@ -44,4 +52,4 @@ def _same(one: str, other: str) -> bool:
 def _plain(model: str) -> str:
     """Without what vendors add to one model's name: a provider, a date, a context size."""
     name = model.lower().rpartition("/")[2]
-    return re.sub(r"(?:[-@]\d{8}|-\d{4}-\d\d-\d\d|-latest)?(?:\[\w+\])?$", "", name)
+    return re.sub(r"(?:[-@]\d{8}|-\d{4}-\d\d-\d\d|-latest|-0)?(?:\[.*\])?$", "", name)

@@ -14,6 +14,16 @@ def branch_name(agent: str, key: str, title: str) -> str:
     return f"{agent}/{key}-{slug or 'work'}"
 
 
+def committer(agent: str, key: str) -> str:
+    """Marks a run's commits, wherever it makes them. Their author is still the owner."""
+    return f"{agent} on {key} via One Connect"
+
+
+def agent_and_issue(committer: str) -> tuple[str, str] | None:
+    found = re.fullmatch(r"(\S+) on (\S+) via One Connect", committer)
+    return (found[1], found[2]) if found else None
+
+
 def printable(path: str) -> str:
     """A file name that JSON can hold: bytes that are not UTF-8 are spelled out, as in `\\xff`."""
     return path.encode(errors="surrogateescape").decode(errors="backslashreplace")

@@ -69,6 +69,8 @@ class FinishRun(Command, frozen=True):
         elif assignment.kind == "review":
             yield AssignmentClosed(assignment.id)
             yield from reviews.fall_to_owner(ctx, run)
+        elif status == "stopped" and questions.pending(ctx.state, assignment):
+            return  # It is blocked on the owner already, and their answer resumes it.
         elif status == "stopped":
             yield from issues.block_on_owner(run.issue, f"Stopped; `acc retry {run.issue}` resumes")
         elif failure or self.work is None:

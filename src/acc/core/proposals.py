@@ -73,8 +73,12 @@ class Propose(Command, frozen=True):
         run, action = runs.live(ctx.state, ctx.actor.run), self.action
         if ctx.looks_secret(action):
             raise Refusal("secret", "That holds what looks like a secret.", "Leave it out.")
-        if any((each.run, each.action) == (run.id, action) for each in ctx.state.proposals):
-            return
+        for earlier in ctx.state.proposals:
+            if (earlier.run, earlier.action) == (run.id, action):
+                if earlier.live:
+                    return
+                if earlier.status == "done":
+                    raise Refusal("done_already", "That was approved, and has been done.")
         id = ctx.state.proposals.next_id()
         yield runs.count_errand(run)
         yield Proposed(Proposal(id=id, run=run.id, issue=run.issue, action=action))
@@ -120,6 +124,13 @@ def _answer(ctx: Context, decision: Decision) -> Events:
     else:
         yield ProposalAdvanced(proposal.id, "declined")
         yield from _report(ctx, proposal, "declined", decision.reason)
+
+
+def drop_for_issue(ctx: Context, key: str, reason: str) -> Events:
+    for proposal in ctx.state.proposals.live():
+        if (proposal.issue, proposal.status) == (key, "proposed"):
+            yield from decisions.void(ctx, proposal.id, reason)
+            yield ProposalAdvanced(proposal.id, "declined")
 
 
 def _report(ctx: Context, proposal: Proposal, outcome: str, detail: str) -> Events:

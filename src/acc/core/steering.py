@@ -1,6 +1,6 @@
 """The owner's hand on an issue: move it, or get it going again."""
 
-from acc.core import alerts, assignments, decisions, issues, reviews, rework, submissions
+from acc.core import alerts, assignments, decisions, issues, questions, reviews, rework, submissions
 from acc.core.base import Command, Context, Events
 from acc.core.decisions import Reason
 from acc.core.dispatch import withdraw
@@ -41,6 +41,10 @@ class Retry(Command, frozen=True):
         assignment = assignments.current(ctx.state, issue.id)
         submission = submissions.open_for(ctx.state, issue.id)
         stage = submission.stage if submission else None
+        if asked := questions.pending(ctx.state, assignment):
+            # "Carry on" would read as a yes.
+            cause = f"{issue.id} waits for your answer to {asked[0].id}."
+            raise Refusal("question_open", cause, "Answer it, and the work resumes.")
         if submission and stage == "stuck" and not self.message:
             yield from alerts.clear_for_issue(ctx, issue.id)
             yield MergeBuilt(submission.id, "", "")  # so that it is built afresh

@@ -70,6 +70,8 @@ class PermissionAsked(_Entry, frozen=True, tag="permission"):
     leaves_sandbox: bool = False
     altered: bool = False
     """The subject was redacted or cut, so it is not the text that would run."""
+    detail: str = ""
+    """What an edit would write, where the tool says."""
 
 
 class PermissionWithdrawn(_Entry, frozen=True, tag="permission_withdrawn"):

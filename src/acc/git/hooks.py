@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -39,7 +40,7 @@ forward() {{
     # husky's folder is relative and ignored, so a fresh worktree has none.
     case $hooks in /*) ;; *) [ -d "$hooks" ] || hooks={root}/$hooks ;; esac
     if [ -f "$hooks/$name" ] && [ -x "$hooks/$name" ] && ! [ "$hooks/$name" -ef "$0" ]; then
-        exec "$hooks/$name" "$@"
+        PATH=${{0%/*}}/bin:$PATH exec "$hooks/$name" "$@"
     fi
 }}
 
@@ -54,6 +55,30 @@ pre-push)
 esac
 """
 
+# The repository has one stash for all its worktrees, and a sandbox cannot write it. Tools such as
+# lint-staged need one, so `git stash` is run in a small git folder of this worktree's own.
+_GIT = """\
+#!/bin/sh
+git={git} git_dir={git_dir} worktree={worktree} skip=
+for word; do
+    if [ -n "$skip" ]; then skip=; continue; fi
+    case $word in -c) skip=1 ;; --no-*) ;; *) break ;; esac
+done
+if [ "$word" = stash ] && [ -d "$git_dir/../../refs/heads" ] &&
+    [ "$("$git" rev-parse --absolute-git-dir)" -ef "$git_dir" ]; then
+    own=$git_dir/own-stash
+    mkdir -p "$own/refs"
+    for name in config info objects; do
+        [ -L "$own/$name" ] || ln -s "../../../$name" "$own/$name"
+    done
+    "$git" rev-parse HEAD > "$own/HEAD"
+    export GIT_DIR="$own" GIT_WORK_TREE="$worktree"
+    export GIT_INDEX_FILE="${{GIT_INDEX_FILE:-$git_dir/index}}"
+    exec "$git" -c include.path={config} -c core.hooksPath=/dev/null -c core.bare=false "$@"
+fi
+exec "$git" "$@"
+"""
+
 
 async def install(
     worktrees: Worktrees,
@@ -64,7 +89,7 @@ async def install(
     protected: Sequence[str],
     ignore: Sequence[str] = (),
 ) -> dict[str, str]:
-    """Fill `folder`, and return the variables that apply it to that one worktree."""
+    """Fill `folder`, and return the variables that apply it. Its `bin` belongs first on PATH."""
     config = await worktrees.repository.config()
     root = worktrees.repository.root
     git_dir = worktrees.git_dir(worktree).resolve()
@@ -77,6 +102,18 @@ async def install(
         write(folder / "excludes", "\n".join([_own_excludes(config, root), *ignore, ""]))
         write(folder / "config", _config_file(folder, config))
         _write_hooks(folder, root)
+        paths = {
+            "git": shutil.which("git"),
+            "git_dir": git_dir,
+            "worktree": worktree,
+            "config": folder / "config",
+        }
+        (folder / "bin").mkdir(exist_ok=True)
+        write(
+            folder / "bin/git",
+            _GIT.format(**{k: shlex.quote(str(v)) for k, v in paths.items()}),
+            0o755,
+        )
 
     await on_disk(fill)
     pattern = re.sub(r"[][*?\\]", r"\\\g<0>", str(git_dir))

@@ -111,6 +111,15 @@ class Repository:
         entries = (entry.partition(" ") for entry in output.decode(errors="replace").split("\0"))
         return [Commit(sha, message.rstrip("\n")) for sha, _, message in entries if sha]
 
+    async def committers(self, head: str, *, excluding: str) -> list[tuple[str, str]]:
+        """Each commit's SHA and committer, oldest first."""
+        options = ("--reverse", "--no-commit-header", "--format=%H %cn")
+        lines = await self.git.line("rev-list", *options, head, f"^{excluding}", "--")
+        return [(line.partition(" ")[0], line.partition(" ")[2]) for line in lines.splitlines()]
+
+    async def reaches(self, head: str, sha: str) -> bool:
+        return await self.git.line("merge-base", "--", head, sha, ok=(0, 1, 128)) == sha
+
     async def _checkout_of(self, branch: str) -> str | None:
         for entry in (await self.git.line("worktree", "list", "--porcelain")).split("\n\n"):
             lines = entry.split("\n")

@@ -20,11 +20,6 @@ from acc.git.repository import HEADS, Repository
 
 # In the git dir for as long as the worktree's files are still ours to overwrite.
 _UNFINISHED = "acc-unfinished"
-_CREATED = re.compile(
-    r"^(\w+) (?:commit|cherry-pick|revert|am|rebase.*\((?:pick|squash|fixup|reword|continue)\)"
-    r"|.*: Merge made)",
-    re.MULTILINE,
-)
 
 
 class Worktrees:
@@ -94,16 +89,6 @@ class Worktrees:
         options = ("--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
         entries = await git.fields("status", "--porcelain", "-z", *options)
         return sorted({entry[3:] for entry in entries})
-
-    async def commits_made(self, path: Path) -> set[str]:
-        """Those that were created in a worktree, as against fetched or merged into it."""
-        if not self.git_dir(path).is_dir():
-            return set()
-        head = f"worktrees/{self.git_dir(path).name}/HEAD"
-        log = await self.repository.git.line(
-            "log", "-g", "--format=%H %gs", head, "--", ok=(0, 128)
-        )
-        return set(_CREATED.findall(log))
 
     def _git(self, path: Path) -> Git:
         return Git(_real(path)).using(

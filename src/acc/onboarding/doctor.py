@@ -73,6 +73,8 @@ def _data(checkout: layout.Checkout) -> list[Finding]:
     return [
         Finding("ok", "data", str(data.path)),
         Finding("ok", "engine", f"up at {address.url}") if address else engine,
+        *[Finding("note", "kill switch", "Engaged. See `acc kill-all --release`.")]
+        * data.kill_switch.exists(),
     ]
 
 

@@ -1,7 +1,7 @@
 """Decides whether a command is ordinary work, or waits for the owner.
 
 The vendor's sandbox is the boundary. This catches what an agent plainly asks for; it cannot know
-what a script or a line of Python will do.
+what a script will do.
 """
 
 import posixpath
@@ -20,7 +20,7 @@ _ANYWHERE = programs.READERS | programs.FILE_TOOLS
 _FOLDER_OPTIONS = "-C --directory --prefix --cwd --dir --manifest-path"
 _OUTPUT_OPTIONS = "-o --output --outDir --out-dir --outdir --outfile --target --target-dir --root"
 _SECRETS = re.compile(
-    rf"[/{COMPUTED}].*(?:/\.(?:ssh|aws|gnupg|kube|docker|netrc|git-credentials|config/gh)(?:/|$)"
+    rf"[/{COMPUTED}].*(?:/\.(?:ssh|aws|gnupg|kube|docker|netrc|git-credentials|config/gh|npmrc|pypirc|config/gcloud|azure)(?:/|$)"
     r"|/install-token$|/\.codex/auth|/\.claude/\.credentials)"
 )
 _HOOK_VARIABLE = re.compile(
@@ -28,6 +28,12 @@ _HOOK_VARIABLE = re.compile(
     r"|EDITOR|PAGER|BASH_ENV|LD_PRELOAD|DYLD_INSERT_LIBRARIES"
 )
 _AWK_COMMAND = re.compile(r'\bsystem *\(|\| *getline|\bprintf?\b[^|;}]{0,200}\| *"[a-z]')
+_REACHES_OUT = re.compile(
+    r"\b(?:subprocess|child_process|execa|pty|smtplib|ftplib|socket|Net::\w+|LWP|Deno\.Command"
+    r"|(?:requests|httpx|axios|https?|net)\.(?:get|post|put|patch|delete|request|connect|client|Client)"
+    r"|urlopen|urlretrieve|(?:system|popen|spawn\w*|exec[lv]\w*|exec\w*Sync|shell_exec|fetch) ?\("
+    r"|(?<![.\w])(?:exec|eval) ?\(|require\(.(?:node:)?(?:https?|net).\))"
+)
 _CHECKS = names("test tests spec lint check")
 
 
@@ -130,7 +136,7 @@ def _interpreter(call: Call, worktree: str) -> Risk | None:
     rest = after_options(call.args, ("-o", "-W", "-X", "-r", "--import", "--require", "-cp"))
     options = call.args[: len(call.args) - len(rest)]
     if has(options, "-n" if is_shell else "-c -e -E -p --eval --print --test --check"):
-        return None  # a syntax check, or inline code
+        return None if is_shell else _inline(call.args)  # a syntax check, or inline code
     if has(options, "--version --help"):
         return None
     if rest and rest[0] not in ("-", "/dev/stdin") and not (is_shell and has(options, "-s")):
@@ -138,7 +144,12 @@ def _interpreter(call: Call, worktree: str) -> Risk | None:
     if call.reads:
         return _script(call, call.reads, worktree)
     unseen = call.piped and call.stdin is None
-    return risks.COMPUTED_COMMAND if is_shell or unseen else None
+    return risks.COMPUTED_COMMAND if is_shell or unseen else _inline([call.stdin or ""])
+
+
+def _inline(code: Sequence[str]) -> Risk | None:
+    """We cannot follow other languages, so code that could run or send anything is unclear."""
+    return risks.INLINE if any(map(_REACHES_OUT.search, code)) else None
 
 
 def _script(call: Call, words: Sequence[str], worktree: str) -> Risk | None:

@@ -37,7 +37,7 @@ RISKY_WORDS = _table({
     risks.DEPLOY: "deploy redeploy predeploy postdeploy rollout provision destroy ship promote",
     risks.MIGRATE: "migrate migration rollback flush",
     risks.DATABASE: "db dbshell",
-    risks.PUBLISH: "publish unpublish release upload yank deprecate",
+    risks.PUBLISH: "publish unpublish release upload yank deprecate jib",
     risks.MESSAGE: "notify send announce tweet",
     risks.CONTAINERS: "docker",
     risks.CREDENTIALS: "login logout adduser",
@@ -47,6 +47,11 @@ RISKY_WORDS = _table({
 RISKY_TASKS = {
     **{("alembic", task): risks.MIGRATE for task in ("upgrade", "downgrade", "stamp")},
     **{(runner, "install"): risks.OUTSIDE for runner in ("make", "ninja")},
+    **{
+        (runner, "apply"): risks.DEPLOY
+        for runner in ("make", "just", "task", "npm", "pnpm", "yarn")
+    },
+    ("lerna", "version"): risks.PUSH,
 }
 
 READERS = names("""

@@ -33,6 +33,7 @@ OUTSIDE = Risk("writes outside the worktree", False)
 ELSEWHERE = Risk("runs outside the worktree", False)
 COMPUTED_PATH = Risk("writes to a computed path", False)
 COMPUTED_COMMAND = Risk("runs a computed command", False)
+INLINE = Risk("runs code that starts programs or uses the network", False)
 
 
 def unknown(name: str) -> Risk:

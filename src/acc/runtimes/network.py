@@ -28,7 +28,7 @@ CERTIFICATES = (
 def host_settings() -> tuple[dict[str, str], dict[str, str]]:
     """Variables, and the files that they name, by their paths in the sandbox."""
     shouted = {name.upper(): value for name, value in os.environ.items()}  # npm reads any case.
-    host = _pip_settings() | _npm_settings() | shouted | dict(os.environ)
+    host = _pip_settings() | npm_settings() | shouted | dict(os.environ)
     env = {name: host[name] for name in PROXIES if name in os.environ}
     env |= {name: host[name] for name in INDEXES if name in host}
     files = {}
@@ -61,7 +61,7 @@ def _pip_settings() -> dict[str, str]:
     }
 
 
-def _npm_settings() -> dict[str, str]:
+def npm_settings() -> dict[str, str]:
     npmrc = Path.home() / ".npmrc"
     lines = npmrc.read_text(errors="replace").splitlines() if npmrc.is_file() else []
     pairs = (line.partition("=") for line in lines)

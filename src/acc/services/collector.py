@@ -45,7 +45,7 @@ class Collector:
         """From what the tool said in its own fields, never from its exit code alone."""
         run, exit, events = self._log.state.runs[id], runner.exit(), self._log.events_of_run(id)
         finished = next((fact for fact in _facts(events) if isinstance(fact, Finished)), None)
-        if run.stopping:
+        if run.stopping and (finished is None or finished.failure):
             return FinishRun(id, "stopped")
         if finished and finished.failure:
             return FinishRun(id, "failed", finished.failure, finished.message)

@@ -1,17 +1,29 @@
 """What an agent's commands may not see or change."""
 
+import os
 from pathlib import Path
 
 from acc.core.config import SandboxConfig
 from acc.harnesses.protocol import Fence
 from acc.layout import DataFolder, state_home
+from acc.runtimes.network import npm_settings
 
-CREDENTIALS = (
-    "~/.ssh", "~/.git-credentials", "~/.config/git/credentials", "~/.config/gh", "~/.netrc",
-    "~/.aws", "~/.kube", "~/.docker", "~/.claude/.credentials.json", "~/.codex/auth.json",
-    "~/.cargo/credentials.toml", "~/.pypirc", "~/.gemini", "~/.local/share/opencode/auth.json",
-    "/var/run/docker.sock",
-)  # fmt: skip
+CREDENTIALS = """
+    ~/.ssh ~/.gnupg ~/.netrc ~/.git-credentials ~/.config/git/credentials ~/.password-store
+    ~/.config/gh ~/.config/glab-cli ~/.config/hub $GH_CONFIG_DIR $XDG_CONFIG_HOME/gh
+    ~/.aws ~/.azure ~/.config/gcloud ~/.kube ~/.terraform.d ~/.terraformrc ~/.pulumi ~/.vault-token
+    ~/.fly ~/.config/.wrangler ~/.local/share/com.vercel.cli ~/.config/netlify ~/.pgpass ~/.my.cnf
+    $AWS_SHARED_CREDENTIALS_FILE $GOOGLE_APPLICATION_CREDENTIALS $KUBECONFIG $CLOUDSDK_CONFIG
+    ~/.docker ~/.config/containers/auth.json $DOCKER_CONFIG /var/run/docker.sock
+    ~/.npmrc ~/.yarnrc ~/.yarnrc.yml ~/.config/pnpm/rc ~/.bunfig.toml ~/.pypirc
+    ~/.config/pypoetry/auth.toml ~/.gem/credentials ~/.local/share/gem/credentials
+    ~/.cargo/credentials ~/.cargo/credentials.toml $CARGO_HOME/credentials.toml
+    ~/.m2/settings.xml ~/.gradle/gradle.properties ~/.cache/huggingface/token
+    ~/.local/share/keyrings ~/Library/Keychains ~/.bash_history ~/.zsh_history
+    ~/.claude/.credentials.json $CLAUDE_CONFIG_DIR/.credentials.json ~/.codex/auth.json
+    $CODEX_HOME/auth.json ~/.gemini $GEMINI_CLI_HOME/.gemini ~/.local/share/opencode/auth.json
+    ~/.config/cursor ~/.cursor/cli-config.json
+"""
 CACHES = {
     "XDG_CACHE_HOME": "xdg",
     "PIP_CACHE_DIR": "pip",
@@ -28,20 +40,26 @@ CACHES = {
 WORKTREE_SETTINGS = ("commondir", "gitdir")
 
 
-def cache_variables(data: DataFolder) -> dict[str, str]:
-    """The home folder is read-only in there, so package managers get other caches."""
-    return {name: str(data.caches / folder) for name, folder in CACHES.items()}
+def variables(data: DataFolder) -> dict[str, str]:
+    """What package managers need where the home folder is read-only, and `~/.npmrc` hidden."""
+    npm = npm_settings()
+    mirror = {
+        name: npm[name] for name in ("NPM_CONFIG_REGISTRY", "NPM_CONFIG_CAFILE") if name in npm
+    }
+    return mirror | {name: str(data.caches / folder) for name, folder in CACHES.items()}
 
 
 def around(
     worktree: Path, git_dir: Path, branch: str | None, data: DataFolder, config: SandboxConfig
 ) -> Fence:
-    hidden = [Path(path).expanduser() for path in CREDENTIALS]
+    shown = {Path(path).expanduser() for path in config.read}
+    known = (Path(os.path.expandvars(path)).expanduser() for path in CREDENTIALS.split())
+    hidden = [path for path in known if path.is_absolute() and path not in shown]
     for project in map(DataFolder, sorted({data.path, *state_home().glob("*")})):
         hidden += [project.secrets, project.runs, project.harnesses]
     data.caches.mkdir(exist_ok=True)
     return Fence(
-        hidden=[path.resolve() for path in hidden if path.exists()],
+        hidden=sorted({path.resolve() for path in hidden if os.path.exists(path)}),
         read_only=[
             worktree / ".git",
             *(git_dir / name for name in WORKTREE_SETTINGS),

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from acc import environment, preflight
-from acc.core import dispatch
+from acc.core import dispatch, names
 from acc.core.assignments import Assignment, TermsEdited
 from acc.core.runs import Run
 from acc.core.transaction import Transaction
@@ -61,7 +61,7 @@ class Launcher:
             agent=agent,
             provider=preflight.provider(config, agent, os.environ),
             env=preflight.agent_env(agent, os.environ)
-            | ({} if agent.unsandboxed else fence.cache_variables(self._data)),
+            | ({} if agent.unsandboxed else fence.variables(self._data)),
             worktree=worktree,
             folder=runner.folder,
             home=home,
@@ -94,6 +94,8 @@ class Launcher:
         cursor = Cursor(run.id, 0, msgspec.json.encode(opening.state))
         self._log.execute(dispatch.RecordWorktree(run.id, branch, head), cursor=cursor)
         env = {**brief.env, **git_env, **launch.env, "ACC_ISSUE": run.issue, "ACC_RUN": run.id}
+        env["PATH"] = f"{self._data.hooks / assignment.id / 'bin'}:{env.get('PATH', os.defpath)}"
+        env["GIT_COMMITTER_NAME"] = names.committer(run.agent, run.issue)
         secrets = environment.secret_values(config, os.environ)
         secret_env = [name for name, value in env.items() if value in secrets]
         # `acc kill-all` sets its marker before it looks for runs, so one of us sees the other.

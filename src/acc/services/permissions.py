@@ -1,6 +1,7 @@
 """Which tool requests go through unasked."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from acc.core import scope
@@ -13,19 +14,23 @@ from acc.reading.risks import Risk
 WORKTREE = "<worktree>"
 
 
-def concern(asked: PermissionAsked, assignment: Assignment, worktree: Path) -> Concern | None:
+def concern(
+    asked: PermissionAsked, assignment: Assignment, worktree: Path, libraries: Sequence[Path]
+) -> Concern | None:
+    """`libraries` are folders of dependencies and toolchains, which any agent may read."""
     if asked.action == "edit":
         return _edit(asked.subject.split("\n"), assignment, worktree)
-    risk = _risk(asked, worktree)
+    risk = _risk(asked, worktree, libraries)
     return Concern(*risk, rule=_rule(asked, worktree)) if risk else None
 
 
-def _risk(asked: PermissionAsked, worktree: Path) -> Risk | None:
+def _risk(asked: PermissionAsked, worktree: Path, libraries: Sequence[Path]) -> Risk | None:
     match asked.action:
         case "command":
             return commands.risk(asked.subject, str(worktree))
         case "read":
-            inside = all(_inside(path, worktree) for path in asked.subject.split("\n"))
+            paths = asked.subject.split("\n")
+            inside = all(_inside(path, worktree) or _is_library(path, libraries) for path in paths)
             return None if inside else Risk("reads outside its worktree", False)
         case "network":
             return Risk("reaches a host that is not under sandbox.network", False)
@@ -43,7 +48,7 @@ def _rule(asked: PermissionAsked, worktree: Path) -> str:
 def _edit(given: list[str], assignment: Assignment, worktree: Path) -> Concern | None:
     paths = [_inside(path, worktree) or "." for path in given]
     if any(path == "." or ".git" in path.lower().split("/") for path in paths):
-        return Concern("writes outside its worktree's files")
+        return Concern("writes outside its worktree's files", irreversible=True)
     if assignment.kind != "implement":
         return Concern("edits a file during a review")
     outside = scope.outside(assignment.terms.scope, paths)
@@ -54,6 +59,10 @@ def _edit(given: list[str], assignment: Assignment, worktree: Path) -> Concern |
             "edits outside its scope; a yes widens the scope", widens_scope=tuple(outside)
         )
     return None
+
+
+def _is_library(path: str, libraries: Sequence[Path]) -> bool:
+    return os.path.isabs(path) and any(_inside(path, folder) for folder in libraries)
 
 
 def _inside(path: str, worktree: Path) -> str | None:

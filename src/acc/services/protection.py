@@ -1,26 +1,24 @@
-"""A sandboxed agent can still move a ref, so we watch the protected branches for its commits."""
+"""An agent may find a way to move a ref, so we watch the protected branches for its commits."""
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from pathlib import Path
 
+from acc.core import names
 from acc.core.alerts import ClearAlert, RaiseAlert
 from acc.core.runs import RunEnded, RunObserved
 from acc.core.state import State
 from acc.core.transaction import Transaction
 from acc.core.transcript import CommandRan
-from acc.git.worktrees import Worktrees
+from acc.git.repository import Repository
 from acc.kernel import Job, Log
 
 TOPIC = "protected_branch"
 
 
 class Protection:
-    def __init__(self, log: Log, worktrees: Worktrees, worktrees_folder: Path) -> None:
+    def __init__(self, log: Log, repository: Repository) -> None:
         self._log = log
-        self._worktrees = worktrees
-        self._repository = worktrees.repository
-        self._worktrees_folder = worktrees_folder
+        self._repository = repository
         self._due = False
         self._looking = False
         self._seen: object = None
@@ -40,37 +38,33 @@ class Protection:
         globs = state.config.project.protected_branches
         branches = await self._repository.branches()
         tips = {n: sha for n, sha in branches.items() if any(fnmatchcase(n, g) for g in globs)}
-        if (sight := (tips, state.project.tip)) != self._seen:
-            self._report([alert for item in tips.items() for alert in await self._examine(*item)])
-            self._seen = sight
+        if tips != self._seen:
+            await self._clear(tips)
+            for branch, sha in tips.items():
+                await self._examine(branch, sha)
+            self._seen = tips
         self._looking = False
 
-    async def _examine(self, branch: str, sha: str) -> list[RaiseAlert]:
+    async def _examine(self, branch: str, tip: str) -> None:
         state = self._log.state
-        commits = await self._repository.commits(sha, excluding=[state.project.tip])
-        unmerged = [commit.sha for commit in commits]
-        found = []
-        places = {a.worktree: a for a in state.assignments if not state.issues[a.issue].landed}
-        for place, assignment in places.items() if unmerged else ():
-            made = await self._worktrees.commits_made(self._worktrees_folder / place)
-            if theirs := [each for each in unmerged if each in made]:
-                oldest = theirs[-1][:12]
-                title = f"{branch} holds unmerged work by {assignment.agent}, from {oldest} on"
-                remedy = (
-                    f"Unless you put it there, `git reflog {branch}` shows where the branch was."
-                )
-                subject = f"{branch} {oldest}"
-                found.append(
-                    RaiseAlert(TOPIC, subject, assignment.issue, title, remedy, critical=True)
-                )
-        return found
-
-    def _report(self, found: list[RaiseAlert]) -> None:
-        known = [alert for alert in self._log.state.alerts if alert.topic == TOPIC]
-        for alert in known:
-            if alert.live and alert.subject not in {each.subject for each in found}:
-                self._log.execute(ClearAlert(TOPIC, alert.subject))
+        oldest: dict[tuple[str, str], str] = {}
+        for sha, name in await self._repository.committers(tip, excluding=state.project.tip):
+            if who := names.agent_and_issue(name):
+                oldest.setdefault(who, sha)
         # One that the owner has dismissed does not come back.
-        for command in found:
-            if command.subject not in {alert.subject for alert in known if alert.dismissed}:
-                self._log.execute(command)
+        dismissed = {a.subject for a in state.alerts if a.topic == TOPIC and a.dismissed}
+        for (agent, key), sha in oldest.items():
+            # Teammates' agents have the same mark, but no run here.
+            ours = any((run.agent, run.issue) == (agent, key) for run in state.runs)
+            if ours and (subject := f"{branch} {sha}") not in dismissed:
+                title = f"{branch} holds unmerged work by {agent}, from {sha[:12]} on"
+                remedy = f"Unless you put it there, `git reflog {branch}` shows where it was."
+                self._log.execute(RaiseAlert(TOPIC, subject, key, title, remedy, critical=True))
+
+    async def _clear(self, tips: dict[str, str]) -> None:
+        """Only when the commit has left the branch: merging it later does not undo the deed."""
+        for alert in self._log.state.alerts.live():
+            if alert.topic == TOPIC:
+                branch, sha = alert.subject.split()
+                if branch not in tips or not await self._repository.reaches(tips[branch], sha):
+                    self._log.execute(ClearAlert(TOPIC, alert.subject))

@@ -14,6 +14,7 @@ from acc.core.transaction import Transaction
 from acc.errors import Refusal
 from acc.harnesses.protocol import Reattached
 from acc.kernel import Job, Log
+from acc.layout import DataFolder
 from acc.runner.handle import Runner
 from acc.services.collector import Collector
 from acc.services.launcher import Launcher
@@ -25,7 +26,7 @@ class Supervisor:
     def __init__(
         self,
         log: Log,
-        runs_folder: Path,
+        data: DataFolder,
         worktrees_folder: Path,
         launcher: Launcher,
         collector: Collector,
@@ -33,7 +34,7 @@ class Supervisor:
         tools_ready: Callable[[], Awaitable[object]],
     ) -> None:
         self._log = log
-        self._runs_folder = runs_folder
+        self._data = data
         self._worktrees_folder = worktrees_folder
         self._launcher = launcher
         self._collector = collector
@@ -51,7 +52,7 @@ class Supervisor:
                 self._runners[run.id].wake()
 
     async def _supervise(self, id: str) -> None:
-        run, folder = self._log.state.runs[id], self._runs_folder / id
+        run, folder = self._log.state.runs[id], self._data.runs / id
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         runner = Runner(folder)
         reattaching = runner.launched
@@ -80,7 +81,7 @@ class Supervisor:
         if pid := runner.attach():
             self._log.execute(RecordLaunch(run.id, pid))
         worktree = self._worktrees_folder / run.worktree
-        tail = Tail(self._log, run, runner, worktree)
+        tail = Tail(self._log, run, runner, worktree, self._data.caches)
         if pid and reattaching and not run.stopping:
             await self._tools_ready()
             tail.tell(Reattached(f"reattach-{uuid.uuid4()}"))

@@ -24,11 +24,13 @@ class Tail:
     runner drops those. Output that holds no fact is not committed at all, only read again.
     """
 
-    def __init__(self, log: Log, run: Run, runner: Runner, worktree: Path) -> None:
+    def __init__(self, log: Log, run: Run, runner: Runner, worktree: Path, caches: Path) -> None:
         self._log = log
         self._run = run
         self._runner = runner
         self._worktree = worktree
+        toolchain = log.state.config.checks.toolchain
+        self._libraries = [caches, *(Path(each).expanduser() for each in ("/usr", *toolchain))]
         self._harness = preflight.harness(run.harness)
         cursor = log.cursor(run.id)
         assert cursor, "the launch commits one before there is a runner"
@@ -73,5 +75,5 @@ class Tail:
             fact.request: concern
             for fact in facts
             if isinstance(fact, PermissionAsked)
-            and (concern := permissions.concern(fact, assignment, self._worktree))
+            and (concern := permissions.concern(fact, assignment, self._worktree, self._libraries))
         }

@@ -3,11 +3,10 @@
 import re
 from typing import Any, NamedTuple
 
+from acc.core.models import VARIANTS
 from acc.harnesses.acp.wire import items, text
 
 NEWEST = "newest:"
-# Each of these makes a family of its own: "flash" does not mean "flash-lite".
-VARIANTS = frozenset({"lite", "mini", "nano", "fast", "free", "image", "tts"})
 
 
 class Menu(NamedTuple):

@@ -17,6 +17,7 @@ from acc.redaction import CUT, MARK
 
 OPENING = "opening"
 OUTPUT_KEPT = 1000
+CHANGE_KEPT = 4000
 ACTIONS: dict[str, tuple[transcript.Action, str]] = {
     "Bash": ("command", "command"),
     "Edit": ("edit", "file_path"),
@@ -235,11 +236,19 @@ def _control(state: Conversation, line: Line) -> Step[Conversation]:
         else "other",
         tool=tool,
         subject=subject,
+        detail=_change(arguments) if action == "edit" else "",
         leaves_sandbox=isinstance(arguments, dict)
         and bool(arguments.get("dangerouslyDisableSandbox")),
         altered=MARK in subject or CUT in subject,
     )
     return Step(state, [asked])
+
+
+def _change(arguments: object) -> str:
+    given = arguments if isinstance(arguments, dict) else {}
+    sides = (("-", given.get("old_string")), ("+", given.get("new_string") or given.get("content")))
+    text = "\n".join(f"{sign} {line}" for sign, side in sides for line in _text(side).splitlines())
+    return text if len(text) <= CHANGE_KEPT else f"{text[:CHANGE_KEPT]} {CUT}]"
 
 
 def _result(state: Conversation, line: Line) -> Step[Conversation]:
