@@ -19,6 +19,7 @@ def test_a_crash_in_mid_run_loses_no_line_and_repeats_none(project):
             if number % 100 == 0:
                 agent.run(f"echo {number}")
             time.sleep(0.0005)
+        wait_for("end")
         agent.say(agent.hear())
         work()
     """)  # fmt: skip
@@ -31,6 +32,7 @@ def test_a_crash_in_mid_run_loses_no_line_and_repeats_none(project):
         assert is_alive(pid)
         project.crash()
         project.up()
+    project.open_gate("end")
 
     issue = project.merges()
 

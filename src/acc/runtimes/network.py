@@ -31,6 +31,8 @@ def host_settings() -> tuple[dict[str, str], dict[str, str]]:
     host = _pip_settings() | npm_settings() | shouted | dict(os.environ)
     env = {name: host[name] for name in PROXIES if name in os.environ}
     env |= {name: host[name] for name in INDEXES if name in host}
+    if "PIP_INDEX_URL" in env and "UV_INDEX_URL" not in env:  # uv reads none of pip's settings
+        env.setdefault("UV_DEFAULT_INDEX", env["PIP_INDEX_URL"])
     files = {}
     for name in CERTIFICATES:
         bundle = Path(host.get(name, "")).expanduser()
