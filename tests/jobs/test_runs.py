@@ -41,7 +41,7 @@ def test_stop_ends_every_descendant_and_keeps_the_work(project):
     assert project.acc("stop", "R1")["status"] == "stopped"
 
     assert not is_alive(child)
-    assert project.issue()["state"] == "blocked"
+    assert "Stopped; `acc retry ACC-1` resumes" in project.text("status")
     project.acc("retry", "ACC-1")
     project.merges()
     assert project.git("show", "integration:src/draft.txt") == "draft"

@@ -66,7 +66,11 @@ def _status(reply: dict[str, Any]) -> Iterator[str]:
     yield from output.table(rows, "  ") or ["  None. Run `acc init`, then `acc reload`."]
     if reply["in_hand"]:
         yield output.styled("\nIssues in hand", "bold")
-        rows = [[i["issue"], output.status(i["state"]), i["title"][:70]] for i in reply["in_hand"]]
+        rows = []
+        for issue in reply["in_hand"]:
+            rows.append([issue["issue"], output.status(issue["state"]), issue["title"][:70]])
+            if issue["state"] in ("blocked", "failed"):
+                rows.append(["", "", " ".join(issue["reason"].split())[:100]])
         yield from output.table(rows, "  ")
     if reply["inbox"]:
         yield output.styled(f"\nWaiting for you: {reply['inbox']}. See `acc inbox`.", "yellow")

@@ -19,7 +19,7 @@ OUTPUT_KEPT = 1000
 @click.option("--follow", "-f", is_flag=True, help="Keep printing until the run ends.")
 @click.option("--stderr", is_flag=True, help="Show what its tool wrote to standard error.")
 def logs(run: str, follow: bool, stderr: bool) -> None:
-    """Show a run (R1), an issue's latest run (ACC-1), or a check's log (C1)."""
+    """Show a run's transcript. RUN is R1, an issue's key for its latest run, or a check: C1."""
     client = Client()
     is_check = re.fullmatch(r"[Cc]\d+", run)
     if is_check or stderr:
