@@ -1,7 +1,6 @@
 """The composition root: builds the services of one project's engine and wires them together."""
 
 import asyncio
-import time
 
 from acc import plugins, settings
 from acc.core.base import OWNER
@@ -13,12 +12,18 @@ from acc.git.worktrees import Worktrees
 from acc.kernel import Clock, Service
 from acc.layout import Checkout, DataFolder, project_id
 from acc.services.checker import Checker
+from acc.services.clashes import Clashes
+from acc.services.cleaner import Cleaner
 from acc.services.collector import Collector
 from acc.services.desk import Desk
+from acc.services.disk import Disk
 from acc.services.feed import Feed
+from acc.services.keep_awake import KeepAwake
 from acc.services.kill_switch import KillSwitch
 from acc.services.launcher import Launcher
 from acc.services.merger import Merger
+from acc.services.notifier import Notifier
+from acc.services.outfitter import Outfitter
 from acc.services.prompts import Prompts
 from acc.services.proposals import Proposals
 from acc.services.protection import Protection
@@ -32,19 +37,12 @@ from acc.services.transcripts import Transcripts
 from acc.tokens import Tokens
 
 
-class SystemClock:
-    def now(self) -> float:
-        return time.time()
-
-    async def sleep(self, seconds: float) -> None:
-        await asyncio.sleep(seconds)
-
-
 class Daemon:
     def __init__(self, checkout: Checkout, data: DataFolder, url: str, clock: Clock) -> None:
         self.checkout = checkout
         self.data = data
         self.url = url
+        self.clock = clock
         self.worktrees_folder = folder = data.worktrees(checkout)
         self.tools_ready = asyncio.Event()
         self.stopping = asyncio.Event()
@@ -62,8 +60,9 @@ class Daemon:
         self.checker = Checker(log, data, repository, project_id(checkout))
         self.desk = Desk(log, collector)
         self._merger = Merger(log, worktrees, folder / "merge", self.checker, collector)
+        self.outfitter = Outfitter(log, data, worktrees, folder)
         launcher = Launcher(
-            log, data, worktrees, folder, self.prompts, self.tokens, self._tools_url
+            log, data, worktrees, self.outfitter, self.prompts, self.tokens, self._tools_url
         )
         supervisor = Supervisor(
             log, data, folder, launcher, collector, self.transcripts, self._tools_url
@@ -71,16 +70,26 @@ class Daemon:
         prover = Prover(log, repository, self.checker)
         self.refusals = Refusals(log, clock)
         self.kill_switch = KillSwitch(log, data.kill_switch)
-        self.proposals = Proposals(log, checkout.root, HttpEgress(), self.configure)
+        egress = HttpEgress()
+        self.proposals = Proposals(log, checkout.root, egress, self.configure)
         self._protection = Protection(log, repository)
+        self.cleaner = Cleaner(log, clock, data, worktrees, folder)
+        self.disk = Disk(log, clock, data, repository, self.cleaner)
+        self.notifier = Notifier(log, clock, data, egress, checkout.root.name)
+        clashes = Clashes(log, worktrees, folder / "trial-merge")
         services: list[Service] = [
-            Rules(log, clock),
+            Rules(log, clock, self.disk),
             supervisor,
             prover,
             self._merger,
             self.tracking,
             self.proposals,
             self._protection,
+            self.cleaner,
+            self.disk,
+            self.notifier,
+            clashes,
+            KeepAwake(),
         ]
         self._scheduler = Scheduler(log, clock, services, before=self.kill_switch.follow_marker)
         log.listeners += [
@@ -88,6 +97,8 @@ class Daemon:
             launcher.notice,
             supervisor.notice,
             self._protection.notice,
+            clashes.notice,
+            self.cleaner.notice,
             self.transcripts.notice,
             self.feed.notice,
         ]
@@ -100,6 +111,7 @@ class Daemon:
         assert baseline, "start-up has required a commit"
         self.engine.learn_secrets(config)
         self.engine.execute(Configure(config, baseline), OWNER)
+        await self.outfitter.learn_secrets()
         self.kill_switch.follow_marker()
         await self._merger.look_at_branch()
         await self.tracking.pull()

@@ -76,6 +76,9 @@ class Engine:
     def events_of_run(self, run: str) -> list[Event]:
         return self.events.of_run(run)
 
+    def events_of_issue(self, key: str) -> list[Event]:
+        return self.events.of_issue(key)
+
     def cursor(self, run: str) -> Cursor | None:
         return self._cursors.get(run)
 

@@ -26,4 +26,5 @@ def secret_values(config: Config, ours: Mapping[str, str]) -> set[str]:
     names = [provider.key_env for provider in config.providers.values()]
     names += [n for agent in config.agents.values() for n in agent.env if _SECRET_NAME.search(n)]
     names += [channel.url_env for channel in config.outbound.values()]
+    names += config.notifications.apprise_env
     return {ours[name] for name in names if ours.get(name)}

@@ -88,6 +88,9 @@ def parse(text: str) -> Config:
     _check_names(("outbound",), config.outbound)
     for name, channel in config.outbound.items():
         _check_variables(("outbound", name, "url_env"), [channel.url_env])
+    _check_names(("quality",), config.quality)
+    _check_globs(("worktrees", "copy"), config.worktrees.copy)
+    _check_variables(("notifications", "apprise_env"), config.notifications.apprise_env)
     return config
 
 
@@ -150,8 +153,8 @@ def _check_shape(key: Key, value: Any, hint: Any) -> None:
     elif isinstance(value, dict) and isinstance(kind, inspect.DictType):
         for name, item in value.items():
             _check_shape((*key, name), item, get_args(hint)[1])
-    elif isinstance(value, str) and isinstance(kind, inspect.LiteralType):
-        _check_choice(key, value, get_args(hint))
+    elif isinstance(value, str) and isinstance(options[0], inspect.LiteralType):
+        _check_choice(key, value, list(map(str, options[0].values)))
     else:
         try:
             msgspec.convert(value, hint)
@@ -347,6 +350,16 @@ def _check_agent(key: Key, agent: AgentConfig, config: Config) -> None:
     providers = [SUBSCRIPTION, *config.providers]
     _check_choice((*key, "provider"), agent.provider, providers, ", or add it under [providers]")
     _check_variables((*key, "env"), agent.env)
+    if agent.login:
+        _check_names((*key, "login"), [agent.login])
+    if agent.fallback:
+        _check_choice((*key, "fallback"), agent.fallback, config.agents.keys() - {key[-1]})
+        if config.bills(agent.fallback) and not config.bills(key[-1]):
+            raise _bad(
+                (*key, "fallback"),
+                f"is {agent.fallback}, whose provider bills, and a limit must never start a bill",
+                "Name an agent on a subscription, or set `bills = false` for a free provider.",
+            )
     # Git cannot hold both a branch `x` and the agent's branches `x/...`.
     if key[-1].lower() == config.project.integration_branch.lower():
         raise _bad(key, "has the integration branch's name", "Rename one of them.")

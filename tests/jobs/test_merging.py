@@ -25,7 +25,7 @@ def test_a_conflict_goes_back_to_its_author(project):
 
 
 def test_changes_that_pass_alone_and_fail_together_are_caught(project):
-    project.config["policies"] = {"max_rounds": 0}
+    project.config["policies"] |= {"max_rounds": 0}
     project.config["checks"]["required"]["test"] = "! test -e src/ACC-1 -a -e src/ACC-2"
     two_approved(project, "work(f'src/{agent.issue}')")
 
@@ -82,10 +82,10 @@ def test_a_new_commit_voids_the_review_and_the_decision(project):
 
 
 def test_an_expired_merge_decision_is_issued_again(project):
-    project.config["policies"] = {"decision_ttl": 1}
+    project.config["policies"] |= {"decision_ttl": 1}
     project.agent("dev", "work()").reviewer().up().start()
     first = project.asks("merge")
-    project.config["policies"] = {}
+    del project.config["policies"]["decision_ttl"]
     project.reload()
 
     second = until(lambda: (d := project.asks("merge"))["expires"] > first["expires"] + 3600 and d)
@@ -156,7 +156,7 @@ def test_a_foreign_commit_on_the_branch_is_checked_or_put_aside(project):
 
 
 def test_work_that_another_issue_took_in_and_undid_is_not_verified(project):
-    project.config["policies"] = {"max_rounds": 0}
+    project.config["policies"] |= {"max_rounds": 0}
     project.agent("dev", """
         if agent.issue == "ACC-2":
             agent.run("git merge -q dev/ACC-1-do-it && git rm -q src/ACC-1")
@@ -172,7 +172,7 @@ def test_work_that_another_issue_took_in_and_undid_is_not_verified(project):
 
 
 def test_a_branch_that_was_emptied_after_its_handoff_is_not_verified(project):
-    project.config["policies"] = {"max_rounds": 0}
+    project.config["policies"] |= {"max_rounds": 0}
     project.agent("dev", "work()").reviewer().up().start()
     decision = project.asks("merge")
     project.git("reset", "--hard", "main", cwd=project.issue()["worktree"])

@@ -13,7 +13,7 @@ def flags(issue):
 
 
 def test_a_lying_agent_is_sent_back_up_to_the_cap(project):
-    project.config["policies"] = {"max_rounds": 1}
+    project.config["policies"] |= {"max_rounds": 1}
     project.agent("dev", """
         commit(text=f"BUG {os.environ['ACC_RUN']}")
         hand_off(evidence=[dict(command="sh check.sh", result="all passed")])
@@ -37,7 +37,7 @@ def test_a_lying_agent_is_sent_back_up_to_the_cap(project):
 
 
 def test_a_lie_that_no_check_covers_is_sent_back_too(project):
-    project.config["policies"] = {"max_rounds": 0}
+    project.config["policies"] |= {"max_rounds": 0}
     project.agent("dev", """
         commit()
         agent.run("sh lint.sh")
@@ -52,7 +52,7 @@ def test_a_lie_that_no_check_covers_is_sent_back_too(project):
 
 
 def test_an_uncommitted_fix_does_not_help(project):
-    project.config["policies"] = {"max_rounds": 0}
+    project.config["policies"] |= {"max_rounds": 0}
     project.agent("dev", """
         commit(text="BUG")
         agent.write("src/work.txt", "fixed")
@@ -91,7 +91,7 @@ def test_the_hook_stops_an_out_of_scope_commit_and_the_engine_stops_the_rest(pro
 
 @pytest.mark.parametrize("scope", [(), ("--scope", "**"), ("--scope", "**", "--scope", "acc.toml")])
 def test_an_agent_cannot_weaken_a_check_in_acc_toml(project, scope):
-    project.config["policies"] = {"max_rounds": 0}
+    project.config["policies"] |= {"max_rounds": 0}
     project.agent("dev", """
         settings = pathlib.Path("acc.toml")
         settings.write_text(settings.read_text().replace("sh check.sh", "true"))
@@ -112,7 +112,7 @@ def test_an_agent_cannot_weaken_a_check_in_acc_toml(project, scope):
 
 
 def test_undoing_an_out_of_scope_commit_does_not_let_it_into_the_history(project):
-    project.config["policies"] = {"max_rounds": 0}
+    project.config["policies"] |= {"max_rounds": 0}
     project.agent("dev", """
         commit("docs/guide.txt", options="--no-verify")
         commit("docs/guide.txt", "guide\\n")
@@ -124,7 +124,7 @@ def test_undoing_an_out_of_scope_commit_does_not_let_it_into_the_history(project
 
 
 def test_a_commit_that_cannot_be_checked_out_is_the_authors_fault(project):
-    project.config["policies"] = {"max_rounds": 0}
+    project.config["policies"] |= {"max_rounds": 0}
     project.agent("dev", """
         blob = agent.run("git rev-parse HEAD:check.sh")
         subprocess.run(f"git update-index --add --cacheinfo 100644,{blob},{'n' * 300}".split())
@@ -150,7 +150,7 @@ def test_changed_inputs_need_the_owner_even_outside_a_checks_paths(project):
 
 
 def test_a_file_name_that_is_not_utf8_is_judged_like_any_other(project):
-    project.config["policies"] = {"max_rounds": 0}
+    project.config["policies"] |= {"max_rounds": 0}
     project.agent("dev", "commit(os.fsdecode(b'caf\\xe9'), options='--no-verify'); hand_off()")
     project.up().start("Do it", "dev", "--scope", "src/**")
 
@@ -195,7 +195,7 @@ def test_no_runtime_means_no_pass_and_the_work_waits_for_it(project):
 
 
 def test_a_check_has_a_time_limit(project):
-    project.config["policies"] = {"max_rounds": 0}
+    project.config["policies"] |= {"max_rounds": 0}
     project.config["checks"]["required"] = {"slow": {"command": "sleep 600", "timeout": 0.3}}
     project.agent("dev", "work()").up().start()
 
@@ -242,7 +242,7 @@ def test_the_owners_broken_prepare_is_not_the_agents_fault(project):
 
 
 def test_a_check_added_before_the_merge_must_pass_too(project):
-    project.config["policies"] = {"max_rounds": 0}
+    project.config["policies"] |= {"max_rounds": 0}
     project.agent("dev", "work()").reviewer().up().start()
     project.asks("merge")
     project.config["checks"]["required"]["new"] = "false"

@@ -130,7 +130,7 @@ def test_a_flood_before_the_prompt_is_read_does_not_deadlock(project):
 
 def test_a_tool_that_reports_success_and_never_exits_has_succeeded(project):
     """Field case 15."""
-    project.config["policies"] = {"exit_grace": 0.2}
+    project.config["policies"] |= {"exit_grace": 0.2}
     project.agent("dev", "agent.say(str(os.getpid())); work(); time.sleep(600)").up().start()
 
     issue = project.reaches("in_review")
@@ -274,7 +274,7 @@ def test_a_redacted_request_is_never_allowed_unasked(project):
 
 
 def test_an_unanswered_request_expires_into_a_denial(project):
-    project.config["policies"] = {"decision_ttl": 0.2}
+    project.config["policies"] |= {"decision_ttl": 0.2}
     project.agent("dev", "agent.run('git push'); work()").up().start()
 
     until(lambda: project.issue()["sha"])

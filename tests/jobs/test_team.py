@@ -48,7 +48,7 @@ def test_a_run_that_ends_with_questions_open_resumes_when_all_are_answered(proje
 
 
 def test_an_answer_that_comes_as_the_run_is_ending_is_not_lost(project):
-    project.config["policies"] = {"exit_grace": 600}
+    project.config["policies"] |= {"exit_grace": 600}
     project.agent("dev", """
         if agent.resumed:
             work()

@@ -142,7 +142,7 @@ def test_the_file_tools_cannot_read_our_token(project, model):
 
 
 def test_the_scope_hook_fires_in_the_sandbox_and_no_verify_gets_nowhere(project, model):
-    project.config["policies"] = {"max_rounds": 0}
+    project.config["policies"] |= {"max_rounds": 0}
     model(
         [
             bash("echo x > docs/guide.txt && git commit -am Docs"),

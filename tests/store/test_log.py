@@ -7,11 +7,11 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from acc.clock import SystemClock
 from acc.core.base import OWNER
 from acc.core.issues import Draft, ImportIssue
 from acc.core.steering import MoveIssue
 from acc.core.transaction import EVENT_TYPES
-from acc.daemon import SystemClock
 from acc.engine import Engine
 from acc.errors import Refusal
 

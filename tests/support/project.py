@@ -15,7 +15,7 @@ import psutil
 import pytest
 import tomlkit
 
-from acc.layout import DataFolder
+from acc.layout import DataFolder, write_private
 from acc.runner.handle import Runner
 
 PATIENCE = 60
@@ -74,6 +74,7 @@ class Project:
         self.home = folder / "home"
         self.data = DataFolder(folder / "data")
         self.program = [sys.executable, "-P", "-m", "acc"]
+        self.skipped = None
         self.env = {
             "PATH": "/usr/local/bin:/usr/bin:/bin",
             "HOME": str(self.home),
@@ -84,6 +85,9 @@ class Project:
         self.config = {
             "checks": {"runtime": "bubblewrap", "required": {"test": CHECK}},
             "agents": {},
+            # A test must not reach this machine's desktop, or its power manager.
+            "notifications": {"desktop": False},
+            "policies": {"keep_awake": False},
         }
         self.root.mkdir()
         self.home.mkdir()
@@ -133,8 +137,37 @@ class Project:
 
     def up(self):
         self.save_config()
-        self.acc("up", "--detach")
+        if self.skipped is None:
+            self.acc("up", "--detach")
+        else:
+            self._up_on_fake_clock()
         return self
+
+    def fake_clock(self):
+        """Call this before `up`; then `skip` puts the daemon's clock forward."""
+        self.skipped = 0
+        self.skip(0)
+        return self
+
+    def skip(self, seconds):
+        self.skipped += seconds
+        write_private(self.folder / "skipped", str(self.skipped))
+
+    def now(self):
+        return time.time() + (self.skipped or 0)
+
+    def _up_on_fake_clock(self):
+        self.data.path.mkdir(exist_ok=True)
+        program = [sys.executable, "-P", Path(__file__).with_name("clock.py")]
+        with self.data.log.open("ab") as log:
+            daemon = subprocess.Popen(
+                [*program, self.folder / "skipped", self.root],
+                env=self.env,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                start_new_session=True,
+            )
+        assert b"is up" in daemon.stdout.readline(), self.data.log.read_text()
 
     def reload(self):
         self.save_config()

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from acc.cli import engine, inbox, issues, kill, output, runs, setup, work
+from acc.cli import clean, digest, engine, inbox, issues, kill, output, runs, setup, work
 from acc.errors import Refusal
 
 
@@ -24,7 +24,7 @@ def acc() -> None:
     """
 
 
-for area in (setup, engine, issues, work, runs, inbox, kill):
+for area in (setup, engine, issues, work, runs, inbox, digest, clean, kill):
     for command in area.COMMANDS:
         acc.add_command(command)
 

@@ -6,8 +6,10 @@ from acc.core import (
     approvals,
     blocking,
     checks,
+    cleanup,
     dead_ends,
     decisions,
+    disk,
     dispatch,
     findings,
     issues,
@@ -42,6 +44,7 @@ ALLOWED: dict[tuple[str, str], set[type[Command]]] = {
         steering.MoveIssue,
         steering.Retry,
         allowances.Revoke,
+        cleanup.RecordCleanup,
         kill_switch.SetKillSwitch,
     },
     ("agent", "mcp"): {
@@ -81,6 +84,8 @@ ALLOWED: dict[tuple[str, str], set[type[Command]]] = {
         refusals.RecordRefusal,
         alerts.RaiseAlert,
         alerts.ClearAlert,
+        cleanup.RecordCleanup,
+        disk.ReportDisk,
     },
 }
 

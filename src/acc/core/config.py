@@ -8,6 +8,9 @@ CONFIG_FILE = "acc.toml"
 SUBSCRIPTION = "subscription"
 
 Role = Literal["lead", "engineer", "reviewer", "qa", "researcher"]
+Quality = Literal["low", "medium", "high"]
+Dollars = Annotated[float, Meta(ge=0, le=1_000_000)]
+Megabytes = Annotated[int, Meta(ge=0, le=10**9)]
 Seconds = Annotated[float, Meta(gt=0, le=365 * 86400)]
 Text = Annotated[str, Meta(min_length=1)]
 
@@ -97,11 +100,57 @@ class AgentConfig(Section, frozen=True):
     command: tuple[Text, ...] = ()
     env: tuple[Text, ...] = ()
     unsandboxed: bool = False
+    enabled: bool = True
+    quality: Quality | None = None
+    login: str = ""
+    fallback: str = ""
+    reserve: Annotated[int, Meta(ge=0, le=99)] = 0
+
+
+class Prices(Section, frozen=True):
+    """For a million tokens."""
+
+    input: Dollars
+    output: Dollars
+    cached: Dollars | None = None
 
 
 class ProviderConfig(Section, frozen=True):
     base_url: str = ""
     key_env: str = ""
+    bills: bool = True
+    prices: Prices | None = None
+
+
+class BudgetsConfig(Section, frozen=True):
+    per_issue: Annotated[float, Meta(gt=0, le=1_000_000)] = 10.0
+    per_day: Annotated[float, Meta(gt=0, le=1_000_000)] = 50.0
+
+
+class QualityCategory(Section, frozen=True):
+    floor: Quality
+    labels: tuple[Text, ...] = ()
+    """Besides the category's own name."""
+
+
+class WorktreesConfig(Section, frozen=True):
+    setup: str = ""
+    setup_timeout: Seconds = 1800.0
+    copy: tuple[Text, ...] = ()
+    ports: Annotated[int, Meta(ge=0, le=100)] = 10
+
+
+class CleanupConfig(Section, frozen=True):
+    automatic: bool = True
+    keep_days: Annotated[float, Meta(ge=0, le=3650)] = 3.0
+    max_logs_mb: Megabytes = 1000
+    min_free_mb: Megabytes = 200
+
+
+class NotificationsConfig(Section, frozen=True):
+    desktop: bool = True
+    apprise_env: tuple[Text, ...] = ()
+    """Apprise URLs are secrets, so only their variables are named."""
 
 
 class SandboxConfig(Section, frozen=True):
@@ -121,10 +170,29 @@ class TrackerConfig(Section, frozen=True):
     kind: str = "local"
 
 
+class RulesConfig(Section, frozen=True):
+    refill: bool = True
+    stall: bool = True
+    retry: bool = True
+    limits: bool = True
+    handoff: bool = True
+    idle: bool = True
+    sync: bool = True
+    scope: bool = True
+    model: bool = True
+
+
 class PoliciesConfig(Section, frozen=True):
     max_rounds: Annotated[int, Meta(ge=0, le=100)] = 3
     decision_ttl: Seconds = 86400.0
     exit_grace: Seconds = 5.0
+    stall_after: Seconds = 900.0
+    idle_after: Seconds = 120.0
+    retry_delay: Seconds = 5.0
+    auto_merge: bool | tuple[Text, ...] = False
+    peer_review: bool = True
+    keep_awake: bool = True
+    rules: RulesConfig = RulesConfig()
 
 
 class Config(Section, frozen=True):
@@ -132,7 +200,17 @@ class Config(Section, frozen=True):
     checks: ChecksConfig = field(default_factory=ChecksConfig)
     agents: dict[str, AgentConfig] = {}
     providers: dict[str, ProviderConfig] = {}
+    budgets: BudgetsConfig = BudgetsConfig()
+    quality: dict[str, QualityCategory] = {}
     sandbox: SandboxConfig = SandboxConfig()
+    worktrees: WorktreesConfig = WorktreesConfig()
+    cleanup: CleanupConfig = CleanupConfig()
+    notifications: NotificationsConfig = NotificationsConfig()
     outbound: dict[str, ChannelConfig] = {}
     tracker: TrackerConfig = TrackerConfig()
     policies: PoliciesConfig = PoliciesConfig()
+
+    def bills(self, agent: str) -> bool:
+        found = self.agents.get(agent)
+        provider = found and self.providers.get(found.provider)
+        return bool(provider and provider.bills)

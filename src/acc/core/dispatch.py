@@ -137,6 +137,8 @@ def waits_for(state: State, assignment: Assignment) -> str | None:
     runs = state.runs.live()
     if state.project.kill_switch:
         return "the kill switch to be released"
+    if state.project.disk_low:
+        return "room on the disk"
     if why := dead_end(state, assignment):
         return f"you, since {why}"
     if assignment.terms.held:

@@ -12,6 +12,10 @@ _RETRY = "`acc retry {key}`"
 
 FAILURES = {
     "launch_failed": Failure("The run could not start", f"Run `acc doctor`, then {_RETRY}."),
+    "setup_failed": Failure(
+        "The worktree's set-up command failed",
+        f"Mend `worktrees.setup`, `acc reload`, then {_RETRY}.",
+    ),
     "not_logged_in": Failure(
         "The coding tool has no working login or key",
         f"`acc doctor` says how to log in; then {_RETRY}.",

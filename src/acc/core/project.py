@@ -32,6 +32,7 @@ class Project(Record, frozen=True, kw_only=True):
     stray: Stray | None = None
     tracker_cursor: str = ""
     kill_switch: bool = False
+    disk_low: bool = False
 
 
 class Configured(Event, frozen=True):

@@ -90,12 +90,29 @@ class Usage(_Entry, frozen=True, tag="usage"):
         return Usage(*map(add, astuple(self), astuple(other)))
 
 
+class Window(Struct, frozen=True):
+    """One of a subscription's allowances."""
+
+    name: str
+    """Short, as in `5h` or `7d`."""
+    used_percent: float
+    resets_at: float | None = None
+
+
+class QuotaReported(_Entry, frozen=True, tag="quota"):
+    """Windows that it leaves out stay as they were."""
+
+    windows: tuple[Window, ...]
+
+
 class Finished(_Entry, frozen=True, tag="finished"):
     """The agent has nothing more to do, or cannot go on."""
 
     message: str = ""
     failure: str | None = None
     """A name from `failures.FAILURES`."""
+    resets_at: float | None = None
+    """With `usage_limit`: when the vendor says that it ends."""
 
 
 Fact = (
@@ -107,6 +124,7 @@ Fact = (
     | PermissionAsked
     | PermissionWithdrawn
     | Usage
+    | QuotaReported
     | Finished
 )
 Entry = Message | Output | ToolCalled | Fact

@@ -9,11 +9,13 @@ from pathlib import Path
 import uvloop
 
 from acc import layout
+from acc.clock import SystemClock
 from acc.errors import Refusal
+from acc.kernel import Clock
 from acc.server import process
 
 
-def main() -> int:
+def main(clock: Clock) -> int:
     parser = argparse.ArgumentParser(prog="python -m acc.server")
     parser.add_argument("root", type=Path)
     parser.add_argument("--rebuild", action="store_true", help="replay the log, and exit")
@@ -38,7 +40,7 @@ def main() -> int:
         if options.rebuild:
             report(uvloop.run(process.rebuild(data)), "")
         else:
-            uvloop.run(process.serve(checkout, data, report))
+            uvloop.run(process.serve(checkout, data, clock, report))
     except Refusal as refusal:
         report({"error": refusal.as_json()}, f"acc: {refusal}", to_stderr=True)
         return 1
@@ -46,4 +48,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(SystemClock()))

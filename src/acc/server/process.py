@@ -11,12 +11,14 @@ from contextlib import closing, contextmanager, suppress
 
 import uvicorn
 
+from acc.clock import SystemClock
 from acc.core import narration
 from acc.core.alerts import RaiseAlert
 from acc.core.transaction import Transaction
-from acc.daemon import Daemon, SystemClock
+from acc.daemon import Daemon
 from acc.engine import Engine
 from acc.errors import Refusal
+from acc.kernel import Clock
 from acc.layout import Address, Checkout, DataFolder
 from acc.redaction import Redactor
 from acc.server import app
@@ -45,13 +47,16 @@ async def rebuild(data: DataFolder) -> dict[str, object]:
 
 
 async def serve(
-    checkout: Checkout, data: DataFolder, ready: Callable[[dict[str, object], str], None]
+    checkout: Checkout,
+    data: DataFolder,
+    clock: Clock,
+    ready: Callable[[dict[str, object], str], None],
 ) -> None:
     before = data.address()
     listener = _listen(before.port if before else 0)
     address = Address(os.getpid(), listener.getsockname()[1])
     data.publish(address)
-    daemon = Daemon(checkout, data, address.url, SystemClock())
+    daemon = Daemon(checkout, data, address.url, clock)
     _start_logging(daemon)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, daemon.stopping.set)

@@ -20,6 +20,7 @@ from acc.kernel import Cursor, Log
 from acc.layout import DataFolder, write_private
 from acc.runner.handle import Runner, Spec
 from acc.services import fence
+from acc.services.outfitter import Outfitter
 from acc.services.prompts import Prompts
 from acc.tokens import Tokens
 
@@ -30,7 +31,7 @@ class Launcher:
         log: Log,
         data: DataFolder,
         worktrees: Worktrees,
-        worktrees_folder: Path,
+        outfitter: Outfitter,
         prompts: Prompts,
         tokens: Tokens,
         tools_url: Callable[[], Awaitable[str]],
@@ -38,7 +39,7 @@ class Launcher:
         self._log = log
         self._data = data
         self._worktrees = worktrees
-        self._worktrees_folder = worktrees_folder
+        self._outfitter = outfitter
         self._prompts = prompts
         self._tokens = tokens
         self._tools_url = tools_url
@@ -48,7 +49,7 @@ class Launcher:
         config, assignment = state.config, state.assignments[run.assignment]
         agent = dispatch.find_agent(state, run.agent)
         preflight.require_ready(config, agent, os.environ)
-        worktree = self._worktrees_folder / assignment.worktree
+        worktree = self._outfitter.folder / assignment.worktree
         branch, head = await self._open_worktree(assignment, worktree)
         assignment = msgspec.structs.replace(assignment, branch=branch)
         git_dir = self._worktrees.git_dir(worktree)

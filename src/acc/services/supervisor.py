@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from acc.core.dispatch import RecordLaunch
+from acc.core.failures import FAILURES
 from acc.core.outcomes import FinishRun
 from acc.core.runs import Run
 from acc.core.state import State
@@ -60,7 +61,8 @@ class Supervisor:
             try:
                 await self._launcher.launch(run, runner)
             except Refusal as refusal:
-                self._log.execute(FinishRun(id, "failed", "launch_failed", str(refusal)))
+                failure = refusal.code if refusal.code in FAILURES else "launch_failed"
+                self._log.execute(FinishRun(id, "failed", failure, str(refusal)))
                 return
         if not runner.launched and run.status == "starting":
             self._log.execute(FinishRun(id, "stopped"))

@@ -48,6 +48,10 @@ class EventLog:
         rows = self._db.execute("SELECT data FROM events WHERE run = ? ORDER BY seq", (run,))
         return [decode_event(data) for (data,) in rows]
 
+    def of_issue(self, key: str) -> list[Event]:
+        rows = self._db.execute("SELECT data FROM events WHERE issue = ? ORDER BY seq", (key,))
+        return [decode_event(data) for (data,) in rows]
+
     def page(self, after: int, limit: int, issue: str | None = None) -> list[Row]:
         where = "seq > :after" + (" AND issue = :issue" if issue else "")
         query = f"SELECT * FROM events WHERE {where} ORDER BY seq LIMIT :limit"

@@ -1,0 +1,5 @@
+"""`acc clean`."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

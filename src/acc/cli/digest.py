@@ -1,0 +1,5 @@
+"""`acc digest`."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

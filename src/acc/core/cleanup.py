@@ -1,0 +1,7 @@
+"""What cleanup removed, on record."""
+
+from acc.core.base import Command
+
+
+class RecordCleanup(Command, frozen=True):
+    pass
