@@ -28,12 +28,14 @@ from acc.services.prompts import Prompts
 from acc.services.proposals import Proposals
 from acc.services.protection import Protection
 from acc.services.prover import Prover
+from acc.services.readiness import Readiness
 from acc.services.refusals import Refusals
 from acc.services.rules import Rules
 from acc.services.scheduler import Scheduler
 from acc.services.supervisor import Supervisor
 from acc.services.tracking import Tracking
 from acc.services.transcripts import Transcripts
+from acc.services.watchdog import Watchdog
 from acc.tokens import Tokens
 
 
@@ -54,18 +56,20 @@ class Daemon:
         collector = Collector(log, worktrees, folder)
 
         self.feed = Feed(log)
-        self.prompts = Prompts(log, folder)
+        self.prompts = Prompts(log, folder, data.runs)
         self.transcripts = Transcripts(log, data.runs)
         self.tracking = Tracking(log, log.outbox, tracker)
         self.checker = Checker(log, data, repository, project_id(checkout))
-        self.desk = Desk(log, collector)
         self._merger = Merger(log, worktrees, folder / "merge", self.checker, collector)
         self.outfitter = Outfitter(log, data, worktrees, folder)
+        self.readiness = Readiness(log, repository, self.outfitter)
+        self.desk = Desk(log, collector, self.readiness)
+        watchdog = Watchdog(log, clock)
         launcher = Launcher(
             log, data, worktrees, self.outfitter, self.prompts, self.tokens, self._tools_url
         )
         supervisor = Supervisor(
-            log, data, folder, launcher, collector, self.transcripts, self._tools_url
+            log, data, folder, launcher, collector, self.transcripts, watchdog, self._tools_url
         )
         prover = Prover(log, repository, self.checker)
         self.refusals = Refusals(log, clock)
@@ -80,6 +84,8 @@ class Daemon:
         services: list[Service] = [
             Rules(log, clock, self.disk),
             supervisor,
+            watchdog,
+            self.readiness,
             prover,
             self._merger,
             self.tracking,
@@ -112,11 +118,13 @@ class Daemon:
         self.engine.learn_secrets(config)
         self.engine.execute(Configure(config, baseline), OWNER)
         await self.outfitter.learn_secrets()
+        self.readiness.start_over()
         self.kill_switch.follow_marker()
         await self._merger.look_at_branch()
         await self.tracking.pull()
         await self._protection.look()
         self._scheduler.retry_now()
+        self._scheduler.poke()
 
     async def work(self) -> None:
         """Do what the state calls for, until cancelled. Runs outlive that; checks do not."""

@@ -64,6 +64,9 @@ class Job(NamedTuple):
     subject: str
     issue: str | None
     work: Callable[[], Awaitable[object]]
+    alert_at: int | None = 1
+    """The failure, by count, that raises an alert. None for no alert."""
+    critical: bool = False
 
 
 class Service(Protocol):

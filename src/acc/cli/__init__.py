@@ -6,7 +6,20 @@ import sys
 
 import click
 
-from acc.cli import clean, digest, engine, inbox, issues, kill, output, runs, setup, work
+from acc.cli import (
+    assign,
+    clean,
+    digest,
+    engine,
+    inbox,
+    issues,
+    kill,
+    output,
+    queues,
+    runs,
+    setup,
+    work,
+)
 from acc.errors import Refusal
 
 
@@ -24,7 +37,7 @@ def acc() -> None:
     """
 
 
-for area in (setup, engine, issues, work, runs, inbox, digest, clean, kill):
+for area in (setup, engine, issues, assign, work, queues, runs, inbox, digest, clean, kill):
     for command in area.COMMANDS:
         acc.add_command(command)
 

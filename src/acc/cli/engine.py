@@ -13,6 +13,7 @@ from acc.cli import launch, output
 from acc.cli.client import Client, find_data
 from acc.errors import Refusal
 
+NEXT_SHOWN = 3
 KILL_SWITCH = output.styled("The kill switch is engaged. Release: acc kill-all --release", "red")
 
 
@@ -59,17 +60,27 @@ def _status(reply: dict[str, Any]) -> Iterator[str]:
     yield output.styled("\nAgents", "bold")
     rows = []
     for agent in reply["agents"]:
-        work = [f"{run['issue']} in run {run['id']}" for run in agent["now"]] or ["idle"]
-        work += [f"next {each['issue']}{_waiting(each)}" for each in agent["next"]]
+        work = [f"{run['issue']} in run {run['id']}" for run in agent["now"]]
+        work += [output.styled(agent["held"], "yellow")] if agent["held"] else []
+        work = work or ["idle"]
+        work += [f"next {each['issue']}{_waiting(each)}" for each in agent["next"][:NEXT_SHOWN]]
+        if more := agent["next"][NEXT_SHOWN:]:
+            work.append(f"then {', '.join(each['issue'] for each in more)}")
         rows.append([agent["name"], f"{agent['role']}, {agent['harness']}", work[0]])
         rows += [["", "", line] for line in work[1:]]
     yield from output.table(rows, "  ") or ["  None. Run `acc init`, then `acc reload`."]
-    if reply["in_hand"]:
+    if quotas := [login for login in reply["logins"] if login["windows"]]:
+        yield output.styled("\nQuota", "bold")
+        yield from output.table([[each["id"], *_windows(each)] for each in quotas], "  ")
+    if day := reply["day"]:
+        ends = f", until {output.when(day['ends'])}" if day["ends"] else ""
+        yield f"\nBilled today: ${day['spent']:.2f} of ${day['limit']:.2f}{ends}"
+    if in_hand := [issue for issue in reply["in_hand"] if issue["state"] != "next"]:
         yield output.styled("\nIssues in hand", "bold")
         rows = []
-        for issue in reply["in_hand"]:
+        for issue in in_hand:
             rows.append([issue["issue"], output.status(issue["state"]), issue["title"][:70]])
-            if issue["state"] in ("blocked", "failed"):
+            if issue["state"] in ("blocked", "stalled", "failed"):
                 rows.append(["", "", " ".join(issue["reason"].split())[:100]])
         yield from output.table(rows, "  ")
     if reply["inbox"]:
@@ -77,7 +88,16 @@ def _status(reply: dict[str, Any]) -> Iterator[str]:
 
 
 def _waiting(queued: dict[str, Any]) -> str:
-    return f", waiting for {queued['waits_for']}" if queued["waits_for"] else ""
+    what = " (review)" if queued["kind"] == "review" else ""
+    return f"{what}, waiting for {queued['waits_for']}" if queued["waits_for"] else what
+
+
+def _windows(login: dict[str, Any]) -> Iterator[str]:
+    yield "; ".join(
+        f"{each['name']}: {each['used_percent']:.0f}% used"
+        + (f", resets {output.when(each['resets_at'])}" if each["resets_at"] else "")
+        for each in login["windows"]
+    )
 
 
 @output.command()

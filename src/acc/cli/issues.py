@@ -100,7 +100,9 @@ def _show(found: dict[str, Any]) -> Iterator[str]:
         "blocked by": ", ".join(found["blocked_by"]),
         "follows": found["follows"],
         "follow-ups": ", ".join(found["follow_ups"]),
-        "agent": found["agent"],
+        "agent": found["agent"] and found["agent"] + f" ({found['why']})" * bool(found["why"]),
+        "auto-merge": found["auto_merge"],
+        "used": found["runs"] and output.used(found["usage"]),
         "scope": " ".join(found["scope"]),
         "branch": found["branch"],
         "worktree": found["worktree"],
@@ -144,12 +146,17 @@ def move(key: str, state: str, reason: str) -> None:
 def show_state(client: Client, key: str) -> None:
     """Where an issue stands after a command."""
     found = client.get(f"/issues/{segment(key)}")
-    text = f"{found['key']} is {output.status(found['state'])}"
+    output.show(found, standing(found))
+
+
+def standing(found: dict[str, Any]) -> str:
+    key, text = found["key"], f"{found['key']} is {output.status(found['state'])}"
     if found["waits_for"]:
-        text += f" for {found['agent']}, and waits for {found['waits_for']}"
-    elif found["state"] in ("next", "now", "running"):
-        text = f"{found['agent']} is on {found['key']}. Watch: acc logs {found['key']} --follow"
-    output.show(found, text)
+        whose = f" for {found['agent']}" if found["state"] == "next" else ""
+        return f"{text}{whose}, and waits for {found['waits_for']}"
+    if found["state"] in ("next", "now", "running"):
+        return f"{found['agent']} is on {key}. Watch: acc logs {key} --follow"
+    return text
 
 
 for each in (add, edit, list_issues, show, move):

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -54,8 +55,12 @@ def say(text: str) -> None:
     click.echo(printable(text).translate(_STYLES))
 
 
+def plain(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
 def refuse(refusal: Refusal) -> None:
-    click.echo(f"acc: {' '.join(printable(str(refusal)).split())}", err=True)
+    click.echo(plain(f"acc: {refusal}"), err=True)
     if _as_json:
         with suppress(OSError):
             click.echo(json.dumps({"error": refusal.as_json()}))
@@ -95,3 +100,14 @@ def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
 
 def indented(text: str, indent: str = "    ") -> list[str]:
     return [indent + line for line in text.strip("\n").split("\n")] if text.strip() else []
+
+
+def when(moment: float) -> str:
+    near = abs(moment - time.time()) < 6 * 86400
+    return time.strftime("%a %H:%M" if near else "%d %b %H:%M", time.localtime(moment))
+
+
+def used(total: dict[str, Any]) -> str:
+    tokens = total["input_tokens"] + total["cached_tokens"] + total["output_tokens"]
+    billed = f"${total['billed']:.2f} billed" if total["billed"] else "nothing billed"
+    return f"{total['runs']} run{'s' * (total['runs'] != 1)}, {tokens:,} tokens, {billed}"

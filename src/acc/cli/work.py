@@ -1,56 +1,11 @@
-"""Commands that give out work and steer it."""
-
-from pathlib import Path
+"""Commands that steer one assignment."""
 
 import click
 
-from acc import layout
-from acc.cli import inputs, output
+from acc.cli import inputs, output, terms
 from acc.cli.client import Client, segment
 from acc.cli.issues import show_state
 from acc.errors import Refusal
-
-
-def _from_the_top(
-    context: click.Context, option: click.Parameter, globs: tuple[str, ...]
-) -> tuple[str, ...]:
-    """A shell completes paths in full, and a glob would take that for one inside the repository."""
-    if not any(glob.startswith("/") for glob in globs):
-        return globs
-    root = str(layout.find_checkout(Path.cwd()).root)
-    return tuple(
-        "." + glob.removeprefix(root) if f"{glob}/".startswith(f"{root}/") else glob
-        for glob in globs
-    )
-
-
-scope_option = click.option(
-    "--scope",
-    metavar="GLOB",
-    multiple=True,
-    callback=_from_the_top,
-    help="A path it may change; may be repeated.",
-)
-check_option = click.option(
-    "--check", "checks", metavar="NAME=COMMAND", multiple=True, help="One more check to pass."
-)
-
-
-@output.command()
-@click.argument("key")
-@click.argument("agent")
-@scope_option
-@check_option
-@click.option("--hold", is_flag=True, help="Wait for `acc start`, so that you can edit the prompt.")
-def assign(
-    key: str, agent: str, scope: tuple[str, ...], checks: tuple[str, ...], hold: bool
-) -> None:
-    """Queue an issue for an agent. It starts when a slot is free."""
-    client = Client()
-    client.command(
-        "assign", issue=key, agent=agent, scope=scope, extra_checks=_named(checks), held=hold
-    )
-    show_state(client, key)
 
 
 @output.command()
@@ -58,8 +13,8 @@ def assign(
 @click.option("--edit", is_flag=True, help="Open it in your editor.")
 @click.option("--file", type=inputs.FILE, help="Replace it with a file, or - for stdin.")
 @click.option("--reset", is_flag=True, help="Go back to the template's text.")
-@scope_option
-@check_option
+@terms.scope_option
+@terms.check_option
 def prompt(
     key: str,
     edit: bool,
@@ -74,7 +29,7 @@ def prompt(
     if scope:
         edits["scope"] = scope
     if checks:
-        edits["extra_checks"] = _named(checks)
+        edits["extra_checks"] = terms.named(checks)
     if file or reset:
         edits["prompt"] = inputs.read_text(file) if file else None
     if edits:
@@ -91,9 +46,9 @@ def prompt(
 @output.command()
 @click.argument("key")
 def start(key: str) -> None:
-    """Release an assignment that was made with --hold."""
+    """Release an assignment that is held, or that waits since the refill rule is off."""
     client = Client()
-    client.command("edit_terms", issue=key, held=False)
+    client.command("start", issue=key)
     show_state(client, key)
 
 
@@ -101,7 +56,7 @@ def start(key: str) -> None:
 @click.argument("key")
 @click.option("--message", "-m", default="", help="Something for the agent to know.")
 def retry(key: str, message: str) -> None:
-    """Get a failed, stopped or blocked issue going again."""
+    """Get a failed, stalled, blocked or canceled issue going again."""
     client = Client()
     client.command("retry", issue=key, message=message)
     show_state(client, key)
@@ -118,8 +73,4 @@ def review(key: str, verdict: str, reason: str) -> None:
     show_state(client, key)
 
 
-def _named(checks: tuple[str, ...]) -> dict[str, str]:
-    return {name: command for name, _, command in (check.partition("=") for check in checks)}
-
-
-COMMANDS = (assign, prompt, start, retry, review)
+COMMANDS = (prompt, start, retry, review)

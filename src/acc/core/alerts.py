@@ -82,7 +82,7 @@ class ClearAlert(Command, frozen=True):
 def clear_for_issue(ctx: Context, key: str) -> Events:
     """Those about how its work stands. What the owner must know regardless stays."""
     for alert in ctx.state.alerts.live():
-        if alert.issue == key and alert.topic in ("run", "scope", "handoff", "merge"):
+        if alert.issue == key and alert.topic in ("run", "scope", "handoff", "merge", "stall"):
             yield AlertCleared(alert.id)
 
 

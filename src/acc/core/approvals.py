@@ -3,18 +3,20 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from acc.core import allowances, decisions, models, scope
+from acc.core import allowances, decisions, logins, models, scope, spending, stalls
 from acc.core.assignments import TermsEdited
 from acc.core.base import Command, Context, Events
 from acc.core.decisions import Decision, DecisionClosed
 from acc.core.quoting import one_line
-from acc.core.runs import Answer, MailQueued, MailSent, Run, RunObserved
+from acc.core.runs import Answer, MailQueued, MailSent, Run, RunObserved, interrupt
 from acc.core.transcript import (
     Fact,
     ModelServed,
     PermissionAsked,
     PermissionWithdrawn,
+    QuotaReported,
     SessionOpened,
+    Usage,
 )
 
 
@@ -35,12 +37,19 @@ class Observe(Command, frozen=True):
     concerns: dict[str, Concern] = {}
     """By request; one that has none is allowed."""
     sent: tuple[str, ...] = ()
+    spoke: bool = False
+    """Whether the agent itself did anything, as against its tool echoing us."""
 
     def decide(self, ctx: Context) -> Events:
         run = ctx.state.runs[self.run]
         if self.sent:
             yield MailSent(run.id, self.sent)
+        if self.spoke:
+            yield from stalls.revive(ctx, run)
         for fact in self.facts:
+            if isinstance(fact, QuotaReported):
+                yield from _record_quota(ctx, run, fact)
+                continue
             # What an edit writes is for its Decision alone, or the log would grow with every file.
             is_request = isinstance(fact, PermissionAsked)
             yield RunObserved(run.id, replace(fact, detail="") if is_request else fact)
@@ -53,6 +62,29 @@ class Observe(Command, frozen=True):
                             yield DecisionClosed(decision.id, "void", "the agent withdrew it")
                 case SessionOpened() | ModelServed():
                     yield from models.watch(ctx, ctx.state.runs[run.id])
+                case Usage():
+                    yield from spending.charge(ctx, ctx.state.runs[run.id], fact)
+        if any(isinstance(fact, Usage | QuotaReported) for fact in self.facts):
+            yield from _stop_overspending(ctx)
+
+
+def _record_quota(ctx: Context, run: Run, reported: QuotaReported) -> Events:
+    if run.agent in ctx.state.config.agents:
+        login = logins.of(ctx.state, run.agent)
+        current = (w for w in reported.windows if w.resets_at is None or w.resets_at > ctx.now)
+        if news := tuple(window for window in current if window not in login.windows):
+            yield logins.QuotaRecorded(login.id, news)
+
+
+def _stop_overspending(ctx: Context) -> Events:
+    """Runs share the day's budget and their login's quota, so one's use may stop another."""
+    state = ctx.state
+    for run in state.runs.live():
+        if run.listening and run.agent in state.config.agents:
+            if spending.exhausted(state, run.agent, run.issue):
+                yield from interrupt(run, "A budget is spent")
+            elif logins.reserved_until(state, run.agent):
+                yield from interrupt(run, "Only your reserve is left of the quota")
 
 
 def _judge(ctx: Context, run: Run, asked: PermissionAsked, concern: Concern | None) -> Events:

@@ -50,6 +50,14 @@ class Assignment(Record, frozen=True, kw_only=True):
     rounds: int = 0
     recalled: bool = False
     """Something came for it too late for its live run to hear, so another must follow."""
+    picked: bool = False
+    """We chose the agent, so any as good may take it until it starts."""
+    why: str = ""
+    """Why we chose that agent."""
+    passed_over: tuple[str, ...] = ()
+    """Reviewers that gave no verdict on this submission."""
+    retries: int = 0
+    not_before: float | None = None
 
     @property
     def live(self) -> bool:
@@ -99,12 +107,68 @@ class Recalled(Event, frozen=True):
 class Requeued(Event, frozen=True):
     assignment: str
     fresh_conversation: bool = False
+    retries: int = 0
+    not_before: float | None = None
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         assignment = state.assignments[self.assignment]
-        session = None if self.fresh_conversation else assignment.session
         yield replace(
-            assignment, status="queued", position=_front(stamp), session=session, recalled=False
+            assignment,
+            status="queued",
+            position=_front(stamp),
+            session=None if self.fresh_conversation else assignment.session,
+            recalled=False,
+            retries=self.retries,
+            not_before=self.not_before,
+        )
+
+
+class DelayEnded(Event, frozen=True):
+    assignment: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.assignments[self.assignment], not_before=None)
+
+
+class Rested(Event, frozen=True):
+    """Taken out of its queue."""
+
+    assignment: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.assignments[self.assignment], status="resting", not_before=None)
+
+
+class Reordered(Event, frozen=True):
+    assignments: tuple[str, ...]
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        moved = [state.assignments[id] for id in self.assignments]
+        places = sorted(each.position for each in moved)
+        return [replace(each, position=place) for each, place in zip(moved, places, strict=True)]
+
+
+class HandedOver(Event, frozen=True):
+    assignment: str
+    agent: str
+    worktree: str
+    branch: str | None
+    why: str
+    picked: bool
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        assignment = state.assignments[self.assignment]
+        yield replace(
+            assignment,
+            agent=self.agent,
+            worktree=self.worktree,
+            branch=self.branch,
+            why=self.why,
+            picked=self.picked,
+            position=_front(stamp) if assignment.runs or assignment.submission else stamp.seq,
+            session=None,
+            retries=0,
+            not_before=None,
         )
 
 

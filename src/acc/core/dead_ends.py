@@ -1,46 +1,84 @@
-"""Queued work that will never start by itself must not wait in silence."""
+"""Queued work that will not start by itself must not wait in silence."""
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from acc.core import dispatch, reviews
-from acc.core.alerts import ClearAlert, RaiseAlert
-from acc.core.assignments import AssignmentClosed
+from acc.core import logins, reviews, team, waiting
+from acc.core.alerts import RaiseAlert
+from acc.core.assignments import Assignment, AssignmentClosed
 from acc.core.base import Command, Context, Events
+from acc.core.quoting import listed, when
+from acc.core.team import Problem
 
 if TYPE_CHECKING:
     from acc.core.state import State
 
-TOPIC = "dead_end"
+# A limit that ends within a night needs nobody.
+LONG_PAUSE = 12 * 3600
 
 
-class ReviewQueues(Command, frozen=True):
+class RerouteReviews(Command, frozen=True):
     def decide(self, ctx: Context) -> Events:
-        state = ctx.state
-        stuck = _stuck(state)
-        for id in _alerted(state) - stuck.keys():
-            yield from ClearAlert(TOPIC, id).decide(ctx)
-        for id, why in stuck.items():
-            assignment = state.assignments[id]
-            key = assignment.issue
-            if assignment.submission:
-                yield AssignmentClosed(id)
-                yield from reviews.request(ctx, state.submissions[assignment.submission])
-            else:
-                remedy = (
-                    f"Change that, assign it to another agent, or `acc issue move {key} backlog`."
-                )
-                yield from RaiseAlert(TOPIC, id, key, f"It cannot start: {why}", remedy).decide(ctx)
+        for assignment in stranded_reviews(ctx.state):
+            assert assignment.submission
+            yield AssignmentClosed(assignment.id)
+            submission = ctx.state.submissions[assignment.submission]
+            yield from reviews.request(ctx, submission, assignment.passed_over)
 
 
-def is_due(state: State) -> bool:
-    return _stuck(state).keys() != _alerted(state)
+def stranded_reviews(state: State) -> list[Assignment]:
+    return [a for a in waiting.queued(state) if a.submission and any(waiting.dead_ends(state, a))]
 
 
-def _stuck(state: State) -> dict[str, str]:
-    return {a.id: why for a in dispatch.queued(state) if (why := dispatch.dead_end(state, a))}
+def stuck(state: State) -> Iterator[RaiseAlert]:
+    """One alert for each cause, however many issues it holds up."""
+    held: defaultdict[Problem, list[str]] = defaultdict(list)
+    for assignment in waiting.queued(state):
+        if not assignment.submission:
+            for problem in waiting.dead_ends(state, assignment):
+                held[problem].append(assignment.issue)
+    for problem, keys in held.items():
+        only = None if keys[1:] else keys[0]
+        title = f"{'It' if only else listed(keys)} cannot start: {problem.cause}"
+        remedy = f"{problem.remedy} Or `acc reassign`, or `acc cancel`, what waits."
+        yield RaiseAlert("dead_end", problem.cause, only, title, remedy)
 
 
-def _alerted(state: State) -> set[str]:
-    return {alert.subject for alert in state.alerts.live() if alert.topic == TOPIC}
+def long_limits(state: State, now: float) -> Iterator[RaiseAlert]:
+    for login in state.logins.live():
+        if login.paused_until and login.paused_until - now > LONG_PAUSE:
+            agents = [n for n in state.config.agents if logins.of(state, n).id == login.id]
+            if any(assignment.agent in agents for assignment in waiting.queued(state)):
+                title = f"A usage limit holds {listed(agents)} until {when(login.paused_until)}"
+                remedy = "The work resumes then. Or `acc reassign` it, or `acc review` it yourself."
+                yield RaiseAlert("limit", login.id, None, title, remedy)
+
+
+def idle(state: State) -> Iterator[RaiseAlert]:
+    """The idle rule: an agent has nothing to do, and only a step that nobody has taken is missing."""
+    if not state.config.policies.rules.idle:
+        return
+    seen = {run.agent for run in state.runs.live()}
+    for assignment in waiting.queued(state):
+        name, key = assignment.agent, assignment.issue
+        if name in seen or team.standing(state, name).paused:
+            continue
+        if not waiting.is_automatic(state, assignment) and not any(
+            waiting.waits(state, assignment)
+        ):
+            why, remedy = "is ready", f"The refill rule is off, so run `acc start {key}`."
+        elif unassigned := _unassigned_blockers(state, assignment):
+            why = f"waits for {listed(unassigned)}, which nobody is on"
+            remedy = f"Run `acc assign {' '.join(unassigned)}`."
+        else:
+            continue
+        seen.add(name)
+        yield RaiseAlert("idle", name, key, f"{name} is idle, and {key} {why}", remedy)
+
+
+def _unassigned_blockers(state: State, assignment: Assignment) -> list[str]:
+    keys = waiting.blockers(state, assignment)
+    return [key for key in keys if state.issues[key].state in ("backlog", "selected")]

@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
-import difflib
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import asdict, replace
 
-from acc.core import alerts, assignments, issues, names, proposals, scope, submissions
-from acc.core.assignments import Assigned, Assignment, Terms, TermsEdited
+from acc.core import (
+    alerts,
+    assignments,
+    decisions,
+    issues,
+    names,
+    picking,
+    proposals,
+    scope,
+    submissions,
+    team,
+    waiting,
+)
+from acc.core.assignments import Assigned, Assignment, DelayEnded, HandedOver, Terms, TermsEdited
 from acc.core.base import Command, Context, Events
-from acc.core.config import AgentConfig
 from acc.core.runs import RunLaunched, RunStarted, WorktreeReady
+from acc.core.team import Problem
 from acc.errors import Refusal
 
 if TYPE_CHECKING:
@@ -22,57 +34,43 @@ if TYPE_CHECKING:
 Globs = Annotated[tuple[Annotated[str, Meta(max_length=1000)], ...], Meta(max_length=1000)]
 Prompt = Annotated[str, Meta(max_length=300_000)]
 
-IMPLEMENTERS = ("engineer", "lead")
 ASSIGNABLE = ("backlog", "selected", "blocked", "stalled", "failed", "canceled")
 
 
 class Assign(Command, frozen=True):
     issue: str
-    agent: str
+    agent: str = ""
+    """Empty to have one picked."""
     scope: Globs = ()
     extra_checks: dict[str, str] = {}
     prompt: Prompt | None = None
     held: bool = False
 
     def decide(self, ctx: Context) -> Events:
-        state = ctx.state
-        issue, agent = state.issues[self.issue], find_agent(state, self.agent)
-        if why := unfit(self.agent, agent, "implement"):
-            raise Refusal("wrong_role", f"{why}.", "Assign an engineer.")
-        earlier = assignments.latest(state, issue.id)
-        if issue.landed:
-            raise Refusal("issue_done", f"{issue.id} is already {issue.state}.", "Add a new issue.")
-        stuck = (
-            earlier
-            and earlier.status == "queued"
-            and earlier.agent != self.agent
-            and dead_end(state, earlier)
-        )
-        if earlier and issue.state not in ASSIGNABLE and not stuck:
-            cause = f"{issue.id} is already assigned to {earlier.agent} ({issue.state})."
-            raise Refusal(
-                "already_assigned", cause, f"`acc issue move {issue.id} backlog` frees it."
-            )
+        state, issue = ctx.state, ctx.state.issues[self.issue]
+        if problems := list(objections(state, issue.id, self.agent)):
+            raise team.refusal(problems)
+        name, why = (self.agent, "") if self.agent else picking.pick(state, issue.id)
         terms = Terms(self.scope or scope.EVERYTHING, self.extra_checks, self.prompt, self.held)
         _validate(ctx, terms)
+        earlier = assignments.latest(state, issue.id)
         yield from withdraw(ctx, issue.id, f"{issue.id} was assigned anew")
-        branch = names.branch_name(self.agent, issue.id, issue.title)
+        worktree, branch = _place(ctx, name, issue.id, earlier)
         assignment = Assignment(
             id=state.assignments.next_id(),
             kind="implement",
             issue=issue.id,
-            agent=self.agent,
+            agent=name,
             terms=terms,
-            worktree=f"{self.agent}-{issue.id}",
-            branch=names.branch_name(self.agent, issue.id, "")
-            if ctx.looks_secret(branch)
-            else branch,
+            worktree=worktree,
+            branch=branch,
+            base=earlier.base if earlier else None,
+            picked=not self.agent,
+            why=why,
         )
-        if earlier and (earlier.runs or earlier.base):
-            inherited = {name: getattr(earlier, name) for name in ("worktree", "branch", "base")}
-            assignment = replace(assignment, **inherited)
         yield Assigned(assignment)
         yield from issues.move(ctx, issue.id, "next")
+        yield from start_by_hand(ctx, assignment)
 
 
 class EditTerms(Command, frozen=True):
@@ -97,12 +95,23 @@ class Dispatch(Command, frozen=True):
     """Start all that is ready, in the order of the queues."""
 
     def decide(self, ctx: Context) -> Events:
-        for assignment in queued(ctx.state):
-            if waits_for(ctx.state, assignment) is None:
-                harness = ctx.state.config.agents[assignment.agent].harness
-                yield RunStarted(ctx.state.runs.next_id(), assignment.id, harness)
-                if assignment.kind == "implement":
-                    yield from issues.move(ctx, assignment.issue, "now")
+        while found := waiting.next_start(ctx.state):
+            assignment, name = found
+            if name != assignment.agent:
+                why = (
+                    f"{assignment.agent} was waiting for {waiting.waits_for(ctx.state, assignment)}"
+                )
+                yield hand_over(ctx, assignment, name, why)
+            yield from _start(ctx, ctx.state.assignments[assignment.id])
+
+
+class EndDelay(Command, frozen=True):
+    assignment: str
+
+    def decide(self, ctx: Context) -> Events:
+        moment = ctx.state.assignments[self.assignment].not_before
+        if moment is not None and moment <= ctx.now:
+            yield DelayEnded(self.assignment)
 
 
 class RecordWorktree(Command, frozen=True):
@@ -127,78 +136,65 @@ class RecordLaunch(Command, frozen=True):
                 yield from issues.move(ctx, run.issue, "running")
 
 
-def queued(state: State) -> list[Assignment]:
-    waiting = (a for a in state.assignments.live() if a.status == "queued")
-    return sorted(waiting, key=lambda assignment: assignment.position)
+def objections(state: State, key: str, agent: str) -> Iterator[Problem]:
+    """Why the issue cannot be assigned, to that agent if one is named."""
+    issue, earlier = state.issues[key], assignments.latest(state, key)
+    if issue.landed:
+        yield Problem("issue_done", f"{issue.id} is already {issue.state}.", "Add a new issue.")
+    elif earlier and issue.state not in ASSIGNABLE:
+        stuck = earlier.status == "queued" and any(waiting.dead_ends(state, earlier))
+        if not stuck or earlier.agent == agent:
+            cause = f"{issue.id} is already assigned to {earlier.agent} ({issue.state})."
+            yield Problem("already_assigned", cause, f"`acc reassign {issue.id} AGENT` moves it.")
+    if agent:
+        team.find(state, agent)
+        yield from team.objections(state, agent, key, "implement")
 
 
-def waits_for(state: State, assignment: Assignment) -> str | None:
-    """Why a queued assignment does not start, or None if it can."""
-    runs = state.runs.live()
-    if state.project.kill_switch:
-        return "the kill switch to be released"
-    if state.project.disk_low:
-        return "room on the disk"
-    if why := dead_end(state, assignment):
-        return f"you, since {why}"
-    if assignment.terms.held:
-        return f"`acc start {assignment.issue}`"
-    for key in _blockers(state, assignment):
-        if not state.issues[key].landed:
-            return f"{key} to be merged"
-    for run in runs:
-        if run.worktree == assignment.worktree:
-            return f"{run.id} to end"
-    if (
-        sum(run.agent == assignment.agent for run in runs)
-        >= state.config.agents[assignment.agent].concurrency
-    ):
-        return "a free slot"
-    return None
+def start_by_hand(ctx: Context, assignment: Assignment) -> Events:
+    """What the refill rule would do, were it on."""
+    state = ctx.state
+    is_ready = assignment.status == "queued" and not any(waiting.waits(state, assignment))
+    if is_ready and not waiting.is_automatic(state, assignment):
+        yield from _start(ctx, assignment)
 
 
-def dead_end(state: State, assignment: Assignment) -> str | None:
-    """Why a queued assignment will never start by itself."""
-    agent = state.config.agents.get(assignment.agent)
-    if agent is None:
-        return f"{assignment.agent} is no longer in acc.toml"
-    for key in _blockers(state, assignment):
-        if state.issues[key].state == "canceled":
-            return f"{key}, which blocks it, is canceled"
-    return unfit(assignment.agent, agent, assignment.kind)
+def hand_over(
+    ctx: Context, assignment: Assignment, agent: str, why: str, *, picked: bool = False
+) -> HandedOver:
+    if assignment.kind == "review":
+        worktree, branch = names.review_worktree(agent, assignment.issue), None
+    else:
+        worktree, branch = _place(ctx, agent, assignment.issue, assignment)
+    return HandedOver(assignment.id, agent, worktree, branch, why, picked)
 
 
-def _blockers(state: State, assignment: Assignment) -> tuple[str, ...]:
-    return state.issues[assignment.issue].blocked_by if assignment.kind == "implement" else ()
+def _start(ctx: Context, assignment: Assignment) -> Events:
+    harness = ctx.state.config.agents[assignment.agent].harness
+    yield RunStarted(ctx.state.runs.next_id(), assignment.id, harness)
+    if assignment.kind == "implement":
+        yield from issues.move(ctx, assignment.issue, "now")
 
 
-def unfit(name: str, agent: AgentConfig, kind: assignments.Kind) -> str | None:
-    if kind == "review":
-        return None if agent.role == "reviewer" else f"{name} is not a reviewer"
-    if agent.mode == "coordinator-only":
-        return f"{name} is coordinator-only, and writes no code"
-    if agent.role not in IMPLEMENTERS:
-        return f"{name} has the role {agent.role}, which writes no code"
-    return None
+def _place(
+    ctx: Context, agent: str, key: str, earlier: Assignment | None
+) -> tuple[str, str | None]:
+    """The worktree and the branch. Once there may be work in them, they stay."""
+    if earlier and (earlier.runs or earlier.base):
+        return earlier.worktree, earlier.branch
+    branch = names.branch_name(agent, key, ctx.state.issues[key].title)
+    plain = names.branch_name(agent, key, "")
+    return f"{agent}-{key}", plain if ctx.looks_secret(branch) else branch
 
 
 def withdraw(ctx: Context, key: str, reason: str) -> Events:
     """End all work on an issue. Its branch and worktree stay."""
     yield from submissions.close_open(ctx, key, "void", reason)
+    yield from decisions.void(ctx, key, reason)
     yield from alerts.clear_for_issue(ctx, key)
     yield from proposals.drop_for_issue(ctx, key, reason)
     if (assignment := assignments.latest(ctx.state, key)) and assignment.live:
         yield from submissions.close_assignment(ctx, assignment, reason)
-
-
-def find_agent(state: State, name: str) -> AgentConfig:
-    agents = state.config.agents
-    if name in agents:
-        return agents[name]
-    near = difflib.get_close_matches(name.lower(), agents, n=1)
-    known = f"Did you mean {near[0]}?" if near else f"acc.toml has: {', '.join(agents)}."
-    remedy = known if agents else "Run `acc init`, then `acc reload`."
-    raise Refusal("not_found", f"There is no agent {name[:60]!r}.", remedy)
 
 
 def _validate(ctx: Context, terms: Terms) -> None:

@@ -1,11 +1,15 @@
 """The ways in which a run can fail: what each means, and what the owner can do."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Failure(NamedTuple):
     meaning: str
     remedy: str
+    retries: int = 0
+    """How often we try again by ourselves."""
+    fault: Literal["run", "agent", "provider"] = "run"
+    """Unless it is the run's alone, other work would fail in the same way."""
 
 
 _RETRY = "`acc retry {key}`"
@@ -19,21 +23,34 @@ FAILURES = {
     "not_logged_in": Failure(
         "The coding tool has no working login or key",
         f"`acc doctor` says how to log in; then {_RETRY}.",
+        fault="agent",
     ),
     "billing_mismatch": Failure(
         "The coding tool would have billed an API key instead of the subscription",
         f"Remove the key or name a provider in acc.toml, then {_RETRY}.",
+        fault="agent",
     ),
-    "usage_limit": Failure("The subscription's limit is reached", f"After the reset, {_RETRY}."),
-    "rate_limited": Failure("The provider refused more requests", f"Wait a little, then {_RETRY}."),
+    "usage_limit": Failure(
+        "The subscription's limit is reached", f"After the reset, {_RETRY}.", 50
+    ),
+    "out_of_credit": Failure(
+        "The provider's account has no credit", f"Add some, then {_RETRY}.", fault="agent"
+    ),
+    "rate_limited": Failure(
+        "The provider refused more requests", f"Wait a little, then {_RETRY}.", 5, "provider"
+    ),
     "model_not_found": Failure(
-        "The provider does not have that model", f"Fix `model`, `acc reload`, then {_RETRY}."
+        "The provider does not have that model",
+        f"Fix `model`, `acc reload`, then {_RETRY}.",
+        fault="agent",
     ),
-    "provider_error": Failure("The provider answered with an error", f"Try again: {_RETRY}."),
+    "provider_error": Failure(
+        "The provider answered with an error", f"Try again: {_RETRY}.", 5, "provider"
+    ),
     "conversation_lost": Failure("The conversation no longer exists", f"Start anew: {_RETRY}."),
     "agent_error": Failure("The coding tool gave up", f"Read `acc logs {{run}}`, then {_RETRY}."),
     "crashed": Failure(
-        "The coding tool ended without a result", f"Its work is kept; to carry on, {_RETRY}."
+        "The coding tool ended without a result", f"Its work is kept; to carry on, {_RETRY}.", 1
     ),
     "orphaned": Failure(
         "The run's supervisor died without a trace", f"Its work is kept; to carry on, {_RETRY}."

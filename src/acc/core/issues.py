@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from acc.core import lifecycle
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
@@ -51,6 +51,9 @@ class Issue(Record, frozen=True, kw_only=True):
     assignment: str | None = None
     submission: str | None = None
     authors: tuple[str, ...] = ()
+    merged_at: float = 0.0
+    auto_merge: bool | None = None
+    """The owner's word for this issue. None leaves it to the policy."""
 
     @property
     def live(self) -> bool:
@@ -68,21 +71,11 @@ class IssueImported(Event, frozen=True):
     cursor: str
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
-        draft = self.draft
-        issue = Issue(
-            id=self.issue,
-            title=draft.title,
-            labels=draft.labels,
-            priority=draft.priority,
-            blocked_by=draft.blocked_by,
-            follows=draft.follows,
-            criteria=self.criteria,
-            imported_at=stamp.seq,
-        )
-        if known := state.issues.get(self.issue):
-            progress = ("state", "reason", "blocker", "assignment", "submission", "authors")
-            issue = replace(issue, **{name: getattr(known, name) for name in progress})
-        yield issue
+        asked = asdict(self.draft)
+        asked.update(criteria=self.criteria, imported_at=stamp.seq)
+        del asked["body"]
+        known = state.issues.get(self.issue)
+        yield replace(known, **asked) if known else Issue(id=self.issue, **asked)
         yield replace(state.project, tracker_cursor=self.cursor)
 
 
@@ -94,6 +87,7 @@ class IssueMoved(Event, frozen=True):
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         issue = state.issues[self.issue]
+        issue = replace(issue, merged_at=stamp.time) if self.state == "merged" else issue
         yield replace(issue, state=self.state, reason=self.reason, blocker=self.blocker)
 
 

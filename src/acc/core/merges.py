@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from acc.core import alerts, checks, decisions, issues, outcomes, proof, rework, scope
+from acc.core import alerts, checks, consent, decisions, issues, outcomes, proof, rework, scope
 from acc.core.alerts import RaiseAlert
 from acc.core.assignments import AssignmentClosed
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
@@ -107,6 +107,9 @@ class ConcludeMerge(Command, frozen=True):
     def decide(self, ctx: Context) -> Events:
         state, submission = ctx.state, ctx.state.submissions[self.submission]
         if submission.stage != "merging" or submission.onto != state.project.tip:
+            return
+        if submission in consent.out_of_step(state):
+            yield from consent.seek(ctx, submission)
             return
         if not self.changed:
             yield from _return_overlap(ctx, submission)

@@ -14,6 +14,10 @@ def branch_name(agent: str, key: str, title: str) -> str:
     return f"{agent}/{key}-{slug or 'work'}"
 
 
+def review_worktree(agent: str, key: str) -> str:
+    return f"{agent}-{key}-review"
+
+
 def committer(agent: str, key: str) -> str:
     """Marks a run's commits, wherever it makes them. Their author is still the owner."""
     return f"{agent} on {key} via One Connect"

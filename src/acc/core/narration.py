@@ -3,24 +3,29 @@
 from acc.core import transcript
 from acc.core.alerts import AlertRaised
 from acc.core.allowances import Allowed
-from acc.core.assignments import Assigned
+from acc.core.assignments import Assigned, HandedOver
 from acc.core.base import Event
+from acc.core.budgets import BudgetRaised
 from acc.core.checks import CheckEnded, CheckStarted
+from acc.core.consent import AutoMergeSet, PermissionUsed
 from acc.core.decisions import DecisionClosed, DecisionOpened
 from acc.core.findings import FindingFiled
 from acc.core.issues import IssueImported, IssueMoved
 from acc.core.kill_switch import KillSwitchSet
+from acc.core.logins import LoginPaused
 from acc.core.merges import MergeBuilt
 from acc.core.messages import MessageSent
 from acc.core.project import Configured, TipSet
 from acc.core.proof import ChecksConcluded
 from acc.core.proposals import ProposalAdvanced
-from acc.core.quoting import one_line
+from acc.core.quoting import one_line, when
 from acc.core.refusals import AccessRefused
 from acc.core.reviews import Reviewed
 from acc.core.runs import RunEnded, RunObserved, RunStarted
+from acc.core.stalls import SilenceChanged
 from acc.core.state import State
 from acc.core.submissions import Flagged, Submitted
+from acc.core.team import AgentExamined, AgentPaused
 
 
 def describe(event: Event, state: State) -> str:
@@ -37,7 +42,24 @@ def _describe(event: Event, state: State) -> str:
         case IssueMoved():
             return f"→ {event.state}" + (f": {event.reason}" if event.reason else "")
         case Assigned():
-            return f"{event.assignment.agent} is to {event.assignment.kind} it"
+            why = f" ({event.assignment.why})" if event.assignment.why else ""
+            return f"{event.assignment.agent} is to {event.assignment.kind} it{why}"
+        case HandedOver():
+            return f"handed over to {event.agent}" + (f": {event.why}" if event.why else "")
+        case AgentPaused():
+            return f"{event.agent} is {'paused' if event.paused else 'resumed'}"
+        case AgentExamined() if event.problems:
+            return f"{event.agent} cannot run: {event.problems[0].cause}"
+        case LoginPaused():
+            return f"agents on {event.login} wait for {event.waits_for} at {when(event.until)}"
+        case SilenceChanged():
+            return f"run {event.run} is {event.silence or 'active again'}"
+        case BudgetRaised():
+            return f"the budget for {event.budget} is raised to ${event.to:.2f}"
+        case AutoMergeSet() if event.allowed is not None:
+            return "it may merge by itself" if event.allowed else "its merge needs a Decision"
+        case PermissionUsed() if event.permission:
+            return f"it merges by {event.permission}"
         case RunStarted():
             return f"{state.runs[event.run].agent} starts run {event.run}"
         case RunObserved(fact=transcript.CommandRan() as ran):

@@ -8,14 +8,16 @@ from acc.core import (
     decisions,
     failures,
     issues,
+    models,
     questions,
     reviews,
     rework,
     scope,
+    setbacks,
     submissions,
 )
-from acc.core.alerts import AlertCleared, RaiseAlert
-from acc.core.assignments import Assignment, AssignmentClosed, Requeued
+from acc.core.alerts import AlertCleared, ClearAlert, RaiseAlert
+from acc.core.assignments import Assignment, Requeued
 from acc.core.base import Command, Context, Events
 from acc.core.decisions import Reason
 from acc.core.handoff import Claim, Handoff, render
@@ -46,6 +48,7 @@ class FinishRun(Command, frozen=True):
     failure: str | None = None
     detail: str = ""
     work: Work | None = None
+    resets_at: float | None = None
 
     def decide(self, ctx: Context) -> Events:
         run = ctx.state.runs[self.run]
@@ -60,15 +63,21 @@ class FinishRun(Command, frozen=True):
         yield RunEnded(run.id, status, failure, one_line(detail, 500))
         yield from decisions.void(ctx, run.id, f"{run.id} has ended")
         run = ctx.state.runs[run.id]
+        yield from setbacks.hold_the_others(ctx, run, self.resets_at)
         if not assignment.live:
             return
         if failure == "conversation_lost" and assignment.session:
-            yield Requeued(assignment.id, fresh_conversation=True)
+            yield Requeued(assignment.id, fresh_conversation=True, retries=assignment.retries)
             if assignment.kind == "implement":
                 yield from issues.move(ctx, run.issue, "next")
+        elif run.interrupted and status != "succeeded":
+            yield from setbacks.carry_on(ctx, assignment, run.interrupted)
+        elif failure and setbacks.will_pass(ctx.state, run):
+            yield from setbacks.try_again(ctx, run)
         elif assignment.kind == "review":
-            yield AssignmentClosed(assignment.id)
-            yield from reviews.fall_to_owner(ctx, run)
+            yield from reviews.pass_on(ctx, run)
+        elif status == "stopped" and ctx.state.issues[run.issue].state == "stalled":
+            return  # Its alert says how to go on.
         elif status == "stopped" and questions.pending(ctx.state, assignment):
             return  # It is blocked on the owner already, and their answer resumes it.
         elif status == "stopped":
@@ -138,9 +147,10 @@ def _last_words(work: Work) -> str:
 
 
 def _fail(ctx: Context, run: Run) -> Events:
-    meaning, remedy = failures.describe(run.failure or "")
-    title = f"{meaning} ({run.failure})"
-    remedy = remedy.format(key=run.issue, run=run.id)
+    failure = failures.describe(run.failure or "")
+    title = f"{failure.meaning} ({run.failure})"
+    remedy = failure.remedy.format(key=run.issue, run=run.id)
+    yield from ClearAlert("stall", run.id).decide(ctx)
     yield from issues.move(ctx, run.issue, "failed", title)
     yield from RaiseAlert("run", run.id, run.issue, title, remedy, run.detail).decide(ctx)
 
@@ -156,7 +166,7 @@ def _submit(ctx: Context, assignment: Assignment, work: Work, *flags: Flag) -> E
         base=work.base,
         done=one_line(work.handoff.done),
         stage="checking",
-        flags=(*flags, *_flags(work)),
+        flags=(*flags, *_flags(work), *models.flags(ctx.state, assignment)),
     )
     yield from alerts.clear_for_issue(ctx, key)
     yield Submitted(submission, work.handoff, work.source, work.claims)
@@ -167,7 +177,7 @@ def _submit(ctx: Context, assignment: Assignment, work: Work, *flags: Flag) -> E
         yield from issues.move(ctx, key, "handoff_received")
         feedback = "Your branch no longer changes anything. Do the work, commit, and hand off."
         yield from rework.send_back(ctx, key, "its branch changes nothing", feedback)
-    elif work.source == "skeleton":
+    elif work.source == "skeleton" and ctx.state.config.policies.rules.handoff:
         yield StageReached(id, "unsigned")
         title = f"{assignment.agent} left commits but no handoff"
         remedy = "Approve to accept this skeleton and run the checks, or reject to send it back."
@@ -190,8 +200,9 @@ def return_out_of_scope(
         "off as blocked on the human."
     )
     yield from rework.send_back(ctx, key, reason, feedback)
-    remedy = "Nothing was merged; the author must undo it."
-    yield from RaiseAlert("scope", key, key, f"The agent {reason}", remedy).decide(ctx)
+    if ctx.state.config.policies.rules.scope:
+        remedy = "Nothing was merged; the author must undo it."
+        yield from RaiseAlert("scope", key, key, f"The agent {reason}", remedy).decide(ctx)
 
 
 def _flags(work: Work) -> list[Flag]:

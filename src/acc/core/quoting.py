@@ -1,6 +1,7 @@
 """Keep other people's text as text inside a prompt."""
 
 import re
+from datetime import datetime
 
 from acc.core.names import printable
 
@@ -21,3 +22,8 @@ def listed(items: list[str], limit: int = 10) -> str:
     """Safe for file names, which need not be UTF-8."""
     more = f" and {len(items) - limit} more" if len(items) > limit else ""
     return ", ".join(map(printable, items[:limit])) + more
+
+
+def when(moment: float) -> str:
+    """In this machine's time zone."""
+    return f"{datetime.fromtimestamp(moment):%H:%M on %a %d %b}"

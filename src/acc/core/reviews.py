@@ -7,8 +7,19 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from acc.core import decisions, failures, issues, rework, runs, submissions
-from acc.core.assignments import Assigned, Assignment
+from acc.core import (
+    consent,
+    decisions,
+    failures,
+    issues,
+    names,
+    picking,
+    rework,
+    runs,
+    submissions,
+    team,
+)
+from acc.core.assignments import Assigned, Assignment, AssignmentClosed
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.decisions import Decision, Reason
 from acc.core.quoting import fenced, one_line
@@ -72,42 +83,55 @@ class OwnerReview(Command, frozen=True):
         yield from _record(ctx, submission, review)
 
 
-def request(ctx: Context, submission: Submission) -> Events:
-    state = ctx.state
+def request(
+    ctx: Context, submission: Submission, passed_over: tuple[str, ...] = (), why: str = ""
+) -> Events:
+    """Each review is an assignment of its own, and so a fresh conversation."""
+    state, key = ctx.state, submission.issue
     yield StageReached(submission.id, "reviewing")
-    yield from issues.move(ctx, submission.issue, "in_review")
-    authors = state.issues[submission.issue].authors
-    reviewers = [
-        n for n, a in state.config.agents.items() if a.role == "reviewer" and n not in authors
-    ]
+    yield from issues.move(ctx, key, "in_review")
+    reviewers = picking.shortlist(state, key, "review", without=passed_over)
     if not reviewers:
-        yield from _ask_owner(ctx, submission, "No other agent is a reviewer")
+        yield from ask_owner(ctx, submission, why or _why_nobody(state, key))
         return
-    busy = [assignment.agent for assignment in state.assignments.live()]
-    reviewer = min(reviewers, key=busy.count)
     yield Assigned(
         Assignment(
             id=state.assignments.next_id(),
             kind="review",
-            issue=submission.issue,
-            agent=reviewer,
-            worktree=f"{reviewer}-{submission.issue}-review",
+            issue=key,
+            agent=reviewers[0],
+            worktree=names.review_worktree(reviewers[0], key),
             submission=submission.id,
+            passed_over=passed_over,
         )
     )
 
 
-def fall_to_owner(ctx: Context, run: Run) -> Events:
-    """A reviewer's run ended with no verdict."""
+def pass_on(ctx: Context, run: Run) -> Events:
+    """A reviewer's run ended with no verdict, so another is asked, or else the owner."""
+    assignment = ctx.state.assignments[run.assignment]
     submission = submissions.open_for(ctx.state, run.issue)
     assert submission
     why = f"{run.agent} gave no verdict in {run.id}"
-    if run.failure:
-        why += f" ({failures.describe(run.failure).meaning.lower()})"
-    yield from _ask_owner(ctx, submission, f"{why}; `acc retry {run.issue}` asks it again")
+    if run.failure or run.silence == "stalled":
+        why += (
+            f" ({failures.describe(run.failure).meaning.lower() if run.failure else 'it stalled'})"
+        )
+    why += f"; `acc retry {run.issue}` asks it again"
+    yield AssignmentClosed(assignment.id)
+    if run.status == "stopped" and run.silence != "stalled":
+        yield from ask_owner(ctx, submission, why)
+    else:
+        yield from request(ctx, submission, (*assignment.passed_over, run.agent), why)
 
 
-def _ask_owner(ctx: Context, submission: Submission, why: str) -> Events:
+def _why_nobody(state: State, key: str) -> str:
+    reviewers = [name for name, agent in state.config.agents.items() if agent.role == "reviewer"]
+    causes = [p.cause for name in reviewers for p in team.objections(state, name, key, "review")]
+    return " ".join(causes).removesuffix(".") or "No other agent is a reviewer"
+
+
+def ask_owner(ctx: Context, submission: Submission, why: str) -> Events:
     issue = ctx.state.issues[submission.issue]
     criteria = "".join(f"\n- {criterion}" for criterion in issue.criteria)
     yield from decisions.ask(
@@ -148,25 +172,8 @@ def _record(ctx: Context, submission: Submission, review: Review) -> Events:
         reason = f"{ctx.actor.name} asked for changes"
         yield from rework.send_back(ctx, key, reason, feedback, counts=not by_owner)
         return
-    yield StageReached(submission.id, "deciding")
     yield from issues.move(ctx, key, "approved")
-    yield from _ask_to_merge(ctx, ctx.state.submissions[submission.id])
-
-
-def _ask_to_merge(ctx: Context, submission: Submission) -> Events:
-    branch = ctx.state.config.project.integration_branch
-    flags = (
-        f" [{', '.join(sorted({f.kind for f in submission.flags}))}]" if submission.flags else ""
-    )
-    title = one_line(ctx.state.issues[submission.issue].title)
-    yield from decisions.ask(
-        ctx,
-        "merge",
-        issue=submission.issue,
-        subject=submission.id,
-        bound_to=submission.sha,
-        title=f"Merge {submission.sha[:8]} into {branch}{flags}: {title}",
-    )
+    yield from consent.seek(ctx, ctx.state.submissions[submission.id])
 
 
 def _feedback(reviewer: str, review: Review, criteria: tuple[str, ...]) -> str:

@@ -57,12 +57,17 @@ class Run(Record, frozen=True, kw_only=True):
     finished: bool = False
     """The agent has said its last word, though its process may still be there."""
     stopping: bool = False
+    interrupted: str = ""
+    """Why we are stopping it, if its work is to go back in the queue."""
+    silence: Literal["", "nudged", "stalled"] = ""
     commands: int = 0
     edits: int = 0
     denials: int = 0
     errands: int = 0
     """Questions, findings, messages and proposals: each costs somebody else attention."""
     usage: Usage = Usage()
+    billed: float = 0.0
+    """Dollars, where the provider bills. A tool reports a cost on a subscription too."""
     ended: float | None = None
     failure: str | None = None
     detail: str = ""
@@ -127,7 +132,9 @@ class RunObserved(Event, frozen=True):
         match fact:
             case transcript.SessionOpened():
                 yield replace(run, session=fact.session, model=fact.model)
-                yield replace(state.assignments[run.assignment], session=fact.session)
+                assignment = state.assignments[run.assignment]
+                if assignment.agent == run.agent:
+                    yield replace(assignment, session=fact.session)
             case transcript.ModelServed():
                 yield replace(run, served=fact.model)
             case transcript.CommandRan():
@@ -176,9 +183,10 @@ class ErrandCounted(Event, frozen=True):
 
 class StopRequested(Event, frozen=True):
     run: str
+    interrupted: str = ""
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
-        yield replace(state.runs[self.run], stopping=True)
+        yield replace(state.runs[self.run], stopping=True, interrupted=self.interrupted)
 
 
 class RunEnded(Event, frozen=True):
@@ -237,6 +245,11 @@ class PostHandoff(Command, frozen=True):
 
     def decide(self, ctx: Context) -> Events:
         yield HandoffPosted(live(ctx.state, ctx.actor.run).id, self.handoff)
+
+
+def interrupt(run: Run, why: str) -> Events:
+    if run.live and not run.stopping:
+        yield StopRequested(run.id, why)
 
 
 def count_errand(run: Run) -> ErrandCounted:

@@ -11,11 +11,14 @@ from acc.core.checks import Check
 from acc.core.config import Config
 from acc.core.decisions import Decision
 from acc.core.issues import Issue
+from acc.core.logins import Login
 from acc.core.messages import TeamMessage
 from acc.core.project import Project
 from acc.core.proposals import Proposal
 from acc.core.runs import Run
+from acc.core.spending import Budget
 from acc.core.submissions import Submission
+from acc.core.team import Agent
 from acc.errors import Refusal
 
 R = TypeVar("R", bound=Record)
@@ -42,6 +45,10 @@ class Table(Generic[R]):
 
     def get(self, id: str) -> R | None:
         return self._all.get(id) or self._all.get(id.strip().upper())
+
+    def exactly(self, id: str) -> R | None:
+        """For names, where letter case counts."""
+        return self._all.get(id)
 
     def live(self) -> list[R]:
         """Oldest first, whatever order they came alive in."""
@@ -76,6 +83,9 @@ class State:
         self.allowances = Table(Allowance, "P", "acc allowed")
         self.proposals = Table(Proposal, "X", "acc inbox")
         self.messages = Table(TeamMessage, "M")
+        self.agents = Table(Agent)
+        self.logins = Table(Login)
+        self.budgets = Table(Budget)
         self.tables: dict[str, Table[Any]] = {
             table.record.table: table for table in vars(self).values() if isinstance(table, Table)
         }

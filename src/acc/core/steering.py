@@ -1,11 +1,24 @@
 """The owner's hand on an issue: move it, or get it going again."""
 
-from acc.core import alerts, assignments, decisions, issues, questions, reviews, rework, submissions
+from acc.core import (
+    alerts,
+    assignments,
+    decisions,
+    issues,
+    logins,
+    questions,
+    reviews,
+    rework,
+    submissions,
+)
+from acc.core.assignments import FeedbackGiven, Recalled, Terms
 from acc.core.base import Command, Context, Events
+from acc.core.consent import AutoMergeSet
 from acc.core.decisions import Reason
-from acc.core.dispatch import withdraw
+from acc.core.dispatch import Assign, withdraw
 from acc.core.lifecycle import IssueState
 from acc.core.merges import MergeBuilt
+from acc.core.runs import StopRequested
 from acc.core.submissions import StageReached
 from acc.errors import Refusal
 
@@ -23,6 +36,8 @@ class MoveIssue(Command, frozen=True):
             cause = f"An issue becomes {self.state} through the work on it, never by hand."
             raise Refusal("no_evidence", cause, f"You can move it to: {', '.join(BY_HAND)}.")
         yield from withdraw(ctx, key, f"{key} was moved to {self.state}")
+        if ctx.state.issues[key].auto_merge:
+            yield AutoMergeSet(key, None)
         if self.state != "canceled" and ctx.state.issues[key].state in _PAST_THE_QUEUE:
             # The way back through changes_requested would record a review that never happened.
             yield from issues.block_on_owner(key, "Withdrawn by the owner")
@@ -38,6 +53,10 @@ class Retry(Command, frozen=True):
 
     def decide(self, ctx: Context) -> Events:
         issue = ctx.state.issues[self.issue]
+        news = rework.from_owner("The owner asks you to carry on.", self.message)
+        if issue.state == "canceled":
+            yield from _reopen(ctx, issue.id, news if self.message else "")
+            return
         assignment = assignments.current(ctx.state, issue.id)
         submission = submissions.open_for(ctx.state, issue.id)
         stage = submission.stage if submission else None
@@ -55,8 +74,24 @@ class Retry(Command, frozen=True):
             yield from reviews.request(ctx, submission)
         elif issue.state in ("blocked", "stalled", "failed") and assignment.status == "resting":
             yield from submissions.close_open(ctx, issue.id, "void", "the work was resumed")
-            news = rework.from_owner("The owner asks you to carry on.", self.message)
             yield from rework.resume(ctx, assignment, news)
+        elif issue.state == "stalled":
+            yield Recalled(assignment.id, news)
+            yield StopRequested(assignment.runs[-1], "The owner restarted it")
+        elif assignment.status == "queued" and assignment.retries:
+            yield from rework.resume(ctx, assignment, news)
+            if assignment.agent in ctx.state.config.agents:
+                yield from logins.lift(ctx.state, assignment.agent)
         else:
             cause = f"{issue.id} is {issue.state}, so there is nothing to retry."
             raise Refusal("not_stuck", cause, f"See `acc issue show {issue.id}`.")
+
+
+def _reopen(ctx: Context, key: str, news: str) -> Events:
+    """With the agent and the terms that it had."""
+    earlier = assignments.latest(ctx.state, key)
+    terms = earlier.terms if earlier else Terms()
+    agent = earlier.agent if earlier and not earlier.picked else ""
+    yield from Assign(key, agent, terms.scope, terms.extra_checks).decide(ctx)
+    if news:
+        yield FeedbackGiven(assignments.current(ctx.state, key).id, news, 0)

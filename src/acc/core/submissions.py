@@ -80,6 +80,8 @@ class Submission(Record, frozen=True, kw_only=True):
     prepare_allowed: bool = False
     verdict: str = ""
     reviewer: str = ""
+    permission: str = ""
+    """The standing permission that took the place of a merge Decision."""
     queued_at: int = 0
     merge: str = ""
     onto: str = ""

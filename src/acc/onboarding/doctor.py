@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from acc import layout, plugins, preflight, settings
 from acc.core.config import CONFIG_FILE, SUBSCRIPTION, AgentConfig, Config
+from acc.core.team import IMPLEMENTERS
 from acc.errors import Refusal
 from acc.onboarding.runtime import find_runtime
 
@@ -39,7 +40,8 @@ async def examine(folder: Path) -> list[Finding]:
     findings.append(Finding("ok", "settings", CONFIG_FILE))
     findings += [finding async for finding in _checks(config)]
     for name, agent in config.agents.items():
-        findings += await _agent(config, f"agent {name}", agent)
+        if agent.enabled:
+            findings += await _agent(config, f"agent {name}", agent)
     return findings + _team(config)
 
 
@@ -118,9 +120,12 @@ async def _agent(config: Config, topic: str, agent: AgentConfig) -> list[Finding
 
 
 def _team(config: Config) -> list[Finding]:
-    roles = {agent.role for agent in config.agents.values()}
-    if not roles & {"engineer", "lead"}:
+    roles = [agent.role for agent in config.agents.values() if agent.enabled]
+    authors = sum(role in IMPLEMENTERS for role in roles)
+    if not authors:
         return [Finding("missing", "team", f"No agent is an engineer. Add one to {CONFIG_FILE}.")]
     if "reviewer" not in roles:
-        return [Finding("note", "team", "No agent is a reviewer, so reviews fall to you.")]
+        peers = authors > 1 and config.policies.peer_review
+        then = "engineers review each other" if peers else "reviews fall to you"
+        return [Finding("note", "team", f"No agent is a reviewer, so {then}.")]
     return []

@@ -5,7 +5,7 @@ from typing import Any
 from litestar import post
 from litestar.handlers import HTTPRouteHandler
 
-from acc.core import allowances, decisions, dispatch, reviews, runs, steering
+from acc.core import allowances, consent, decisions, dispatch, queues, reviews, runs, steering
 from acc.core.base import Command, Record, snake_case
 from acc.daemon import Daemon
 
@@ -18,6 +18,13 @@ COMMANDS: tuple[type[Command], ...] = (
     reviews.OwnerReview,
     steering.MoveIssue,
     steering.Retry,
+    queues.Reorder,
+    queues.Reassign,
+    queues.Hold,
+    queues.Start,
+    queues.Pause,
+    queues.Resume,
+    consent.SetAutoMerge,
     allowances.Revoke,
 )
 

@@ -7,7 +7,7 @@ from litestar.params import Parameter
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
 
-from acc.core import assignments, dispatch
+from acc.core import assignments, consent, usage, waiting
 from acc.core.base import OWNER
 from acc.core.checks import Check
 from acc.core.handoff import Claim, Handoff
@@ -15,8 +15,10 @@ from acc.core.issues import Body, Draft, Issue, Labels, Priority, Title
 from acc.core.lifecycle import IssueState
 from acc.core.runs import Run
 from acc.core.submissions import Flag, Review
+from acc.core.usage import Total
 from acc.daemon import Daemon
 from acc.services import evidence
+from acc.services.readiness import Report
 
 
 class Edit(Struct, forbid_unknown_fields=True):
@@ -46,10 +48,17 @@ class IssueDetail(IssueSummary, kw_only=True):
     runs: list[Run]
     checks: list[Check]
     """Of every commit that was offered, oldest first. The rest is of the latest."""
+    usage: Total
+    auto_merge: str
+    """The standing permission that covers it."""
+    gates: list[str]
+    """Issues before it whose merge Decisions it will wait on."""
+    waits_for: str | None
+    why: str = ""
+    """Why its agent was picked."""
     branch: str | None = None
     worktree: str | None = None
     scope: tuple[str, ...] = ()
-    waits_for: str | None = None
     sha: str | None = None
     handoff: Handoff | None = None
     handoff_source: str | None = None
@@ -99,20 +108,24 @@ def routes(daemon: Daemon) -> list[Any]:
     @get("/issues/{key:str}")
     async def show_issue(key: str) -> IssueDetail:
         issue = state.issues[key]
+        runs = [run for run in state.runs if run.issue == issue.id]
         detail = IssueDetail(
             **asdict(summary(issue)),
             body=daemon.tracking.draft_of(issue).body,
             criteria=issue.criteria,
             follow_ups=[other.id for other in state.issues if other.follows == issue.id],
-            runs=[run for run in state.runs if run.issue == issue.id],
+            runs=runs,
+            usage=usage.total(runs),
+            auto_merge=consent.granted(state, issue),
+            gates=consent.gates(state, issue.id),
+            waits_for=waiting.of_issue(state, issue.id),
             checks=[check for check in state.checks if check.issue == issue.id],
         )
         if assignment := assignments.latest(state, issue.id):
             detail.branch = assignment.branch
             detail.worktree = str(daemon.worktrees_folder / assignment.worktree)
             detail.scope = assignment.terms.scope
-            if assignment.status == "queued":
-                detail.waits_for = dispatch.waits_for(state, assignment)
+            detail.why = assignment.why
         if issue.submission:
             found = evidence.gather(daemon.engine, state.submissions[issue.submission])
             for name in (
@@ -131,4 +144,8 @@ def routes(daemon: Daemon) -> list[Any]:
     async def show_prompt(key: str) -> dict[str, str]:
         return {"prompt": daemon.prompts.prompt(assignments.current(state, key))}
 
-    return [list_issues, add_issue, edit_issue, show_issue, show_prompt]
+    @get("/issues/{key:str}/preflight")
+    async def preflight(key: str, agent: str = "") -> Report:
+        return await daemon.readiness.report(key, agent)
+
+    return [list_issues, add_issue, edit_issue, show_issue, show_prompt, preflight]

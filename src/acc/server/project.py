@@ -6,9 +6,10 @@ from typing import Any
 from litestar import get, post
 from msgspec import Struct
 
-from acc.core import dispatch
+from acc.core import logins, spending, team, waiting
 from acc.core.config import AgentConfig
 from acc.core.kill_switch import SetKillSwitch
+from acc.core.logins import Login
 from acc.core.runs import Run
 from acc.core.state import State
 from acc.daemon import Daemon
@@ -26,6 +27,16 @@ class AgentStatus(Struct):
     harness: str
     now: list[Run]
     next: list[Queued]
+    login: str
+    paused: bool
+    held: str | None
+    """Why it starts nothing, whatever is queued."""
+
+
+class Day(Struct):
+    spent: float
+    limit: float
+    ends: float | None
 
 
 class InHand(Struct):
@@ -44,6 +55,9 @@ class Status(Struct):
     integration_branch: str
     tip: str
     agents: list[AgentStatus]
+    logins: list[Login]
+    day: Day | None
+    """None if no agent bills."""
     in_hand: list[InHand]
     inbox: int
 
@@ -67,6 +81,8 @@ def routes(daemon: Daemon) -> list[Any]:
             integration_branch=state.config.project.integration_branch,
             tip=state.project.tip,
             agents=[_agent(state, name, agent) for name, agent in state.config.agents.items()],
+            logins=list(dict.fromkeys(logins.of(state, name) for name in state.config.agents)),
+            day=_day(state),
             in_hand=[InHand(each.id, each.title, each.state, each.reason) for each in issues],
             inbox=len(state.decisions.live()) + len(state.alerts.live()),
         )
@@ -95,11 +111,30 @@ def routes(daemon: Daemon) -> list[Any]:
 
 
 def _agent(state: State, name: str, agent: AgentConfig) -> AgentStatus:
-    queue = (each for each in dispatch.queued(state) if each.agent == name)
+    queue = (each for each in waiting.queued(state) if each.agent == name)
     return AgentStatus(
         name=name,
         role=agent.role,
         harness=agent.harness,
         now=[run for run in state.runs.live() if run.agent == name],
-        next=[Queued(each.issue, each.kind, dispatch.waits_for(state, each)) for each in queue],
+        next=[Queued(each.issue, each.kind, waiting.waits_for(state, each)) for each in queue],
+        login=logins.name_of(state.config, name),
+        paused=team.standing(state, name).paused,
+        held=_held(state, name),
     )
+
+
+def _held(state: State, name: str) -> str | None:
+    standing, wait = team.standing(state, name), logins.wait(state, name)
+    if not state.config.agents[name].enabled:
+        return "disabled"
+    if standing.problems:
+        return f"cannot run: {team.refusal(standing.problems)}"
+    return "paused" if standing.paused else wait and f"waits for {wait}"
+
+
+def _day(state: State) -> Day | None:
+    if not any(map(state.config.bills, state.config.agents)):
+        return None
+    day = spending.budget(state, spending.DAY)
+    return Day(day.spent, spending.limit(state, day.id), day.ends)

@@ -48,7 +48,9 @@ class Collector:
         if run.stopping and (finished is None or finished.failure):
             return FinishRun(id, "stopped")
         if finished and finished.failure:
-            return FinishRun(id, "failed", finished.failure, finished.message)
+            return FinishRun(
+                id, "failed", finished.failure, finished.message, resets_at=finished.resets_at
+            )
         if exit is None:
             return FinishRun(id, "orphaned", "orphaned")
         if exit.error:

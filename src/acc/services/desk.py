@@ -1,20 +1,22 @@
 """The owner's commands, each after a look at whatever outside the log could make it wrong."""
 
-import os
-
-from acc import preflight
 from acc.core import dispatch, submissions
 from acc.core.base import OWNER, Command
 from acc.core.decisions import Decide
 from acc.core.outcomes import AnswerAlert
+from acc.core.queues import Reassign, Resume
 from acc.core.reviews import OwnerReview
+from acc.core.state import State
+from acc.core.steering import Retry
 from acc.core.transaction import Transaction
 from acc.kernel import Log
 from acc.services.collector import Collector
+from acc.services.readiness import Readiness
 
 
 class Desk:
-    def __init__(self, log: Log, collector: Collector) -> None:
+    def __init__(self, log: Log, collector: Collector, readiness: Readiness) -> None:
+        self._readiness = readiness
         self._log = log
         self._collector = collector
 
@@ -23,9 +25,12 @@ class Desk:
         submission = None
         match command:
             case dispatch.Assign():
-                state.issues[command.issue]  # An unknown key is the first thing to say.
-                agent = dispatch.find_agent(state, command.agent)
-                preflight.require_ready(state.config, agent, os.environ)
+                await self._readiness.require(command.issue, command.agent)
+            case Reassign() | Resume():
+                await self._readiness.recheck(command.agent)
+            case Retry():
+                for name in _on_it(state, command.issue):
+                    await self._readiness.recheck(name)
             case Decide() if state.alerts.get(command.id):
                 command = AnswerAlert(command.id, command.approve, command.reason)
             case Decide():
@@ -35,3 +40,10 @@ class Desk:
         if submission and submission.live:
             await self._collector.notice_new_commits(submission)
         return self._log.execute(command, OWNER)
+
+
+def _on_it(state: State, key: str) -> list[str]:
+    """Its author, and whoever ran last, who may be a reviewer."""
+    issue = state.issues[key]
+    last = [run.agent for run in state.runs if run.issue == issue.id][-1:]
+    return [*last, *([state.assignments[issue.assignment].agent] if issue.assignment else [])]

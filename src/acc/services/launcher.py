@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from acc import environment, preflight
-from acc.core import dispatch, names
+from acc.core import dispatch, names, team
 from acc.core.assignments import Assignment, TermsEdited
 from acc.core.runs import Run
 from acc.core.transaction import Transaction
@@ -47,7 +47,7 @@ class Launcher:
     async def launch(self, run: Run, runner: Runner) -> None:
         state = self._log.state
         config, assignment = state.config, state.assignments[run.assignment]
-        agent = dispatch.find_agent(state, run.agent)
+        agent = team.find(state, run.agent)
         preflight.require_ready(config, agent, os.environ)
         worktree = self._outfitter.folder / assignment.worktree
         branch, head = await self._open_worktree(assignment, worktree)

@@ -9,8 +9,9 @@ from acc.core import checks, handoff, messages
 from acc.core.assignments import Assignment
 from acc.core.issues import IssueImported
 from acc.core.quoting import fenced, one_line
+from acc.core.runs import Run
 from acc.kernel import Log
-from acc.services import evidence
+from acc.services import evidence, summary
 
 GUIDES = ("CLAUDE.md", "AGENTS.md")
 LONGEST_GUIDE = 60_000
@@ -25,7 +26,8 @@ _templates.filters["fenced"] = fenced
 
 
 class Prompts:
-    def __init__(self, log: Log, worktrees: Path) -> None:
+    def __init__(self, log: Log, worktrees: Path, runs: Path) -> None:
+        self._runs = runs
         self._log = log
         self._worktrees = worktrees
         for name in _templates.list_templates():  # compiled now, not on the way to the first run
@@ -51,14 +53,16 @@ class Prompts:
             text = assignment.feedback or "Carry on with your assignment."
         else:
             text = self.current(assignment)
+        text += self._catch_up(assignment)
         if messages.unread(self._log.state, assignment.agent):
             text += "\n\nTeammates have written to you: call `read_messages`."
         return text
 
     def current(self, assignment: Assignment) -> str:
         parts = [self.prompt(assignment)]
-        if len(assignment.runs) > 1 or self._has_other_authors(assignment):
-            parts.append("Work on this has begun. Read `git log` and `git status` first.")
+        if earlier := self._earlier_runs(assignment):
+            so_far = summary.of_earlier_work(self._log, self._runs, earlier, assignment.feedback)
+            parts.append(f"## So far\n\n{so_far}")
         if assignment.feedback:
             parts.append(f"## Since then\n\n{assignment.feedback}")
         return "\n\n".join(parts)
@@ -80,9 +84,25 @@ class Prompts:
             **self._under_review(assignment),
         )
 
-    def _has_other_authors(self, assignment: Assignment) -> bool:
-        authors = set(self._log.state.issues[assignment.issue].authors)
-        return assignment.kind == "implement" and bool(authors - {assignment.agent})
+    def _earlier_runs(self, assignment: Assignment) -> list[Run]:
+        """The authors' runs that have ended, under any assignment."""
+        state = self._log.state
+        if assignment.kind != "implement" or not assignment.base:
+            return []
+        ended = (run for run in state.runs if run.issue == assignment.issue and not run.live)
+        return [run for run in ended if run.worktree == assignment.worktree and run.pid]
+
+    def _catch_up(self, assignment: Assignment) -> str:
+        """For a branch that was made before one of its blockers was merged."""
+        state = self._log.state
+        blockers = [state.issues[key] for key in state.issues[assignment.issue].blocked_by]
+        if not (blockers and (earlier := self._earlier_runs(assignment))):
+            return ""
+        late = [each.id for each in blockers if each.merged_at > earlier[-1].started]
+        lead = (
+            f"\n\n{', '.join(late)}, which this builds on, has been merged since your branch began."
+        )
+        return f"{lead} Run `git merge {state.project.tip}` first." if late else ""
 
     def _under_review(self, assignment: Assignment) -> dict[str, object]:
         if assignment.submission is None:

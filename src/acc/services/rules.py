@@ -1,12 +1,15 @@
 """Rules that need no effect of their own, only a command at the right moment."""
 
-from collections.abc import Iterator
+import asyncio
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from acc.clock import until
-from acc.core import blocking, dead_ends, dispatch
+from acc.core import blocking, budgets, consent, dead_ends, dispatch, logins, stalls, waiting
+from acc.core.alerts import ClearAlert, RaiseAlert
 from acc.core.base import Command
 from acc.core.decisions import Expire
+from acc.core.runs import StopRun
 from acc.core.state import State
 from acc.kernel import Clock, Job, Log
 from acc.services.disk import Disk
@@ -14,21 +17,54 @@ from acc.services.disk import Disk
 
 class Rules:
     def __init__(self, log: Log, clock: Clock, disk: Disk) -> None:
-        self._disk = disk
         self._log = log
         self._clock = clock
+        self._disk = disk
 
     def owed(self, state: State) -> Iterator[Job]:
-        if any(dispatch.waits_for(state, each) is None for each in dispatch.queued(state)):
+        if waiting.next_start(state):
             yield Job("refill", "queues", None, self._refill)
+        for command, at in self._commands(state):
+            yield Job("rule", f"{command} {at}", None, partial(self._execute, command, at))
+        idle_after = state.config.policies.idle_after
+        yield from self._alerts(state, "idle", dead_ends.idle(state), idle_after)
+        yield from self._alerts(state, "dead_end", dead_ends.stuck(state))
+        yield from self._alerts(state, "limit", dead_ends.long_limits(state, self._clock.now()))
+        if not state.runs.live():
+            yield from self._alerts(state, "port", ())
+
+    def _commands(self, state: State) -> Iterator[tuple[Command, float]]:
+        """Each with its time; 0 for now."""
         if any(blocking.is_due(state, issue) for issue in state.issues.live()):
-            yield Job("unblock", "issues", None, partial(self._execute, blocking.ReviewBlocks()))
-        if dead_ends.is_due(state):
-            yield Job("review", "queues", None, partial(self._execute, dead_ends.ReviewQueues()))
-        for decision in state.decisions.live():
-            if decision.expires is not None:
-                expire = partial(self._execute, Expire(decision.id), at=decision.expires)
-                yield Job("expire", decision.id, decision.issue, expire)
+            yield blocking.ReviewBlocks(), 0
+        if dead_ends.stranded_reviews(state):
+            yield dead_ends.RerouteReviews(), 0
+        if budgets.is_due(state):
+            yield budgets.ReviewBudgets(), 0
+        if consent.out_of_step(state):
+            yield consent.ReviewPermissions(), 0
+        if run := stalls.in_the_way(state):
+            yield StopRun(run.id), 0
+        timed: list[tuple[Command, float | None]] = [
+            *((Expire(each.id), each.expires) for each in state.decisions.live()),
+            *((logins.Refresh(each.id), each.next_change) for each in state.logins.live()),
+            *((budgets.EndDay(), each.ends) for each in state.budgets.live()),
+            *((dispatch.EndDelay(a.id), a.not_before) for a in waiting.queued(state) if a.retries),
+        ]
+        yield from ((command, at) for command, at in timed if at is not None)
+
+    def _alerts(
+        self, state: State, topic: str, wanted: Iterable[RaiseAlert], after: float = 0
+    ) -> Iterator[Job]:
+        """Alerts that last as long as their cause."""
+        subjects = set()
+        for alert in wanted:
+            subjects.add(alert.subject)
+            yield Job(topic, alert.title, alert.issue, partial(self._raise_once, alert, after))
+        for raised in state.alerts.live():
+            if raised.topic == topic and raised.subject not in subjects:
+                clear = partial(self._execute, ClearAlert(topic, raised.subject))
+                yield Job("clear", raised.id, raised.issue, clear)
 
     async def _refill(self) -> None:
         await self._disk.look()
@@ -37,3 +73,9 @@ class Rules:
     async def _execute(self, command: Command, at: float = 0) -> None:
         await until(self._clock, at)
         self._log.execute(command)
+
+    async def _raise_once(self, alert: RaiseAlert, after: float) -> None:
+        await self._clock.sleep(after)
+        self._log.execute(alert)
+        # Still owed, so that one which the owner dismisses does not come straight back.
+        await asyncio.Event().wait()

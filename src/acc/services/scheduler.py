@@ -1,6 +1,7 @@
 """Keeps the running jobs equal to those that the state calls for."""
 
 import asyncio
+import itertools
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -78,7 +79,7 @@ class Scheduler:
     async def _persist(self, job: Job) -> None:
         """Try until it works, with an alert for as long as it does not."""
         subject, delay = f"{job.kind} {job.subject}", 1
-        while True:
+        for attempt in itertools.count(1):
             hurry = self._hurry.next()
             try:
                 await job.work()
@@ -91,7 +92,9 @@ class Scheduler:
             else:
                 self._tell(ClearAlert("job", subject))
                 return
-            self._tell(RaiseAlert("job", subject, job.issue, problem.cause, problem.remedy))
+            if job.alert_at and attempt >= job.alert_at:
+                cause, remedy = problem.cause, problem.remedy
+                self._tell(RaiseAlert("job", subject, job.issue, cause, remedy, "", job.critical))
             if isinstance(problem, Unavailable):
                 delay = min(delay * 2, LONGEST_WAIT)
             else:

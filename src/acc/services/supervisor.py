@@ -21,6 +21,7 @@ from acc.services.collector import Collector
 from acc.services.launcher import Launcher
 from acc.services.tail import Tail
 from acc.services.transcripts import Transcripts
+from acc.services.watchdog import Watchdog
 
 
 class Supervisor:
@@ -32,6 +33,7 @@ class Supervisor:
         launcher: Launcher,
         collector: Collector,
         transcripts: Transcripts,
+        watchdog: Watchdog,
         tools_ready: Callable[[], Awaitable[object]],
     ) -> None:
         self._log = log
@@ -40,6 +42,7 @@ class Supervisor:
         self._launcher = launcher
         self._collector = collector
         self._transcripts = transcripts
+        self._watchdog = watchdog
         self._tools_ready = tools_ready
         self._runners: dict[str, Runner] = {}
 
@@ -98,6 +101,7 @@ class Supervisor:
                 if not tail.advance():
                     break
                 self._transcripts.grew(run.id)
+                self._watchdog.hear(run.id)
                 await asyncio.sleep(0)
             if not alive:
                 return

@@ -8,7 +8,7 @@ import msgspec
 from acc import preflight
 from acc.core.approvals import Concern, Observe
 from acc.core.runs import Run
-from acc.core.transcript import Fact, Finished, PermissionAsked
+from acc.core.transcript import Entry, Fact, Finished, Message, PermissionAsked
 from acc.harnesses.protocol import Request, Step
 from acc.kernel import Cursor, Log
 from acc.runner.handle import Runner, read_lines
@@ -44,15 +44,20 @@ class Tail:
     def advance(self) -> bool:
         """One batch. False when there was nothing to do."""
         # Mail goes first, so that a message is never behind the end of the turn that it was for.
-        mail = self._log.state.runs[self._run.id].mail
+        run = self._log.state.runs[self._run.id]
+        mail, spoke = run.mail, False
         for request in mail:
             self.tell(request)
         lines, self._offset = read_lines(self._runner.stdout, self._offset, 1 << 17)
         for line in lines:
-            self._take(self._harness.read(self._state, line))
-        if self._facts or mail:
+            step = self._harness.read(self._state, line)
+            self._take(step)
+            if run.silence and not all(map(_is_echo, step.entries)):
+                spoke = True
+        if self._facts or mail or spoke:
             facts, self._facts = self._facts, []
-            command = Observe(self._run.id, facts, self._concerns(facts), tuple(m.id for m in mail))
+            sent = tuple(each.id for each in mail)
+            command = Observe(self._run.id, facts, self._concerns(facts), sent, spoke)
             cursor = Cursor(self._run.id, self._offset, msgspec.json.encode(self._state))
             self._log.execute(command, cursor=cursor)
         return bool(lines or mail)
@@ -77,3 +82,7 @@ class Tail:
             if isinstance(fact, PermissionAsked)
             and (concern := permissions.concern(fact, assignment, self._worktree, self._libraries))
         }
+
+
+def _is_echo(entry: Entry) -> bool:
+    return isinstance(entry, Message) and entry.speaker == "user"

@@ -36,8 +36,9 @@ class Tracking:
         self._pulling = asyncio.Lock()
 
     def owed(self, state: State) -> Iterator[Job]:
+        alert_at = 2 if state.config.policies.rules.sync else None
         for key in self._outbox.issues():
-            yield Job("tracker", key, key, partial(self._deliver, key))
+            yield Job("tracker", key, key, partial(self._deliver, key), alert_at, critical=True)
 
     def draft_of(self, issue: Issue) -> Draft:
         return self._log.event(issue.imported_at, IssueImported).draft

@@ -1,0 +1,109 @@
+"""Going over a budget needs the owner's word: the cost Decision."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from acc.core import decisions, issues, reviews, spending, waiting
+from acc.core.assignments import AssignmentClosed, Rested
+from acc.core.base import Command, Context, Event, Events, Record, Stamp
+from acc.core.decisions import Decision
+from acc.core.quoting import when
+from acc.core.spending import DAY, Budget
+
+if TYPE_CHECKING:
+    from acc.core.state import State
+
+
+class BudgetRaised(Event, frozen=True):
+    budget: str
+    to: float
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.budgets[self.budget], raised_to=self.to)
+
+
+class DayRefused(Event, frozen=True):
+    refused: bool
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.budgets[DAY], refused=self.refused)
+
+
+class DayEnded(Event, frozen=True):
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield Budget(id=DAY)
+
+
+class EndDay(Command, frozen=True):
+    def decide(self, ctx: Context) -> Events:
+        ends = spending.budget(ctx.state, DAY).ends
+        if ends is not None and ends <= ctx.now:
+            yield from decisions.void(ctx, DAY, "a new day has begun")
+            yield DayEnded()
+
+
+class ReviewBudgets(Command, frozen=True):
+    """Keep one Decision open for each budget that queued work waits on."""
+
+    def decide(self, ctx: Context) -> Events:
+        wanted, asked = _in_the_way(ctx.state), _asked(ctx.state)
+        for id in sorted(asked - wanted):
+            yield from decisions.void(ctx, id, "nothing waits for that money any more")
+        for id in sorted(wanted - asked):
+            yield from _ask(ctx, ctx.state.budgets[id])
+
+
+def is_due(state: State) -> bool:
+    return _in_the_way(state) != _asked(state)
+
+
+def _in_the_way(state: State) -> set[str]:
+    return {
+        budget.id
+        for assignment in waiting.queued(state)
+        for budget in spending.exhausted(state, assignment.agent, assignment.issue)
+        if not budget.refused
+    }
+
+
+def _asked(state: State) -> set[str]:
+    return {decision.subject for decision in state.decisions.live() if decision.kind == "cost"}
+
+
+def _ask(ctx: Context, budget: Budget) -> Events:
+    more, limit = spending.allowance(ctx.state, budget.id), spending.limit(ctx.state, budget.id)
+    if budget.ends:
+        what, otherwise = "Today's work", f"agents that bill wait until {when(budget.ends)}"
+    else:
+        what, otherwise = budget.id, "no more is spent on it"
+    yield from decisions.ask(
+        ctx,
+        "cost",
+        issue=None if budget.id == DAY else budget.id,
+        subject=budget.id,
+        bound_to=f"{budget.spent + more:.6f}",
+        title=f"{what} has cost ${budget.spent:.2f} of ${limit:.2f}. Allow ${more:.2f} more?",
+        detail=f"The work so far is kept. If you reject, {otherwise}.",
+    )
+
+
+@decisions.executor("cost", on_expiry="reissue")
+def _answer(ctx: Context, decision: Decision) -> Events:
+    state, id = ctx.state, decision.subject
+    if decision.status == "approved":
+        yield BudgetRaised(id, float(decision.bound_to))
+    elif id == DAY:
+        yield DayRefused(True)
+    else:
+        for assignment in waiting.queued(state):
+            if assignment.issue == id and assignment.submission:
+                yield AssignmentClosed(assignment.id)
+                why = "Its budget leaves nothing for an agent's review"
+                yield from reviews.ask_owner(ctx, state.submissions[assignment.submission], why)
+            elif assignment.issue == id:
+                yield Rested(assignment.id)
+                yield from issues.block_on_owner(id, f"Over budget; `acc retry {id}` asks again")

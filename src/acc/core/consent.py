@@ -1,0 +1,127 @@
+"""The owner's word for a merge: a Decision, or standing permission for work with no flaw."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from acc.core import checks, decisions
+from acc.core.base import Command, Context, Event, Events, Record, Stamp
+from acc.core.issues import Issue
+from acc.core.quoting import one_line
+from acc.core.submissions import StageReached, Submission
+
+if TYPE_CHECKING:
+    from acc.core.state import State
+
+
+class AutoMergeSet(Event, frozen=True):
+    issue: str
+    allowed: bool | None
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.issues[self.issue], auto_merge=self.allowed)
+
+
+class PermissionUsed(Event, frozen=True):
+    submission: str
+    permission: str
+    """Empty when it is given back."""
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.submissions[self.submission], permission=self.permission)
+
+
+class SetAutoMerge(Command, frozen=True):
+    """For these issues, whatever their labels."""
+
+    issues: Annotated[tuple[str, ...], Meta(max_length=10_000)]
+    allowed: bool = True
+
+    def decide(self, ctx: Context) -> Events:
+        for issue in map(ctx.state.issues.__getitem__, self.issues):
+            if issue.auto_merge != self.allowed and not issue.landed:
+                yield AutoMergeSet(issue.id, self.allowed)
+        yield from ReviewPermissions().decide(ctx)
+
+
+class ReviewPermissions(Command, frozen=True):
+    """Permission may be given, or lost, while work waits."""
+
+    def decide(self, ctx: Context) -> Events:
+        for submission in out_of_step(ctx.state):
+            yield from decisions.void(ctx, submission.id, "standing permission covers it")
+            yield from seek(ctx, submission)
+
+
+def out_of_step(state: State) -> list[Submission]:
+    return [
+        each
+        for each in state.submissions.live()
+        if (each.stage == "deciding" or (each.stage == "merging" and each.permission))
+        and bool(each.permission) != bool(_usable(state, each))
+    ]
+
+
+def seek(ctx: Context, submission: Submission) -> Events:
+    state, issue = ctx.state, ctx.state.issues[submission.issue]
+    permission = _usable(state, submission)
+    if permission != submission.permission:
+        yield PermissionUsed(submission.id, permission)
+    yield StageReached(submission.id, "merging" if permission else "deciding")
+    if permission:
+        return
+    kinds = sorted({flag.kind for flag in submission.flags})
+    flags = f" [{', '.join(kinds)}]" if kinds else ""
+    branch, flaw = state.config.project.integration_branch, _flaw(state, submission)
+    yield from decisions.ask(
+        ctx,
+        "merge",
+        issue=issue.id,
+        subject=submission.id,
+        bound_to=submission.sha,
+        title=f"Merge {submission.sha[:8]} into {branch}{flags}: {one_line(issue.title)}",
+        detail=f"It does not merge by itself, since {flaw}." if granted(state, issue) else "",
+    )
+
+
+def granted(state: State, issue: Issue) -> str:
+    """The standing permission that covers the issue, in words."""
+    if issue.auto_merge is not None:
+        return f"your permission for {issue.id}" if issue.auto_merge else ""
+    policy = state.config.policies.auto_merge
+    names = {"*"} if policy is True else {name.casefold() for name in policy or ()}
+    labels = {label.casefold() for label in issue.labels}
+    if names & {f"!{label}" for label in labels}:
+        return ""
+    matches = sorted(names & {"*", *(label for label in labels if not label.startswith("!"))})
+    return f"policies.auto_merge ({matches[-1]})" if matches else ""
+
+
+def gates(state: State, key: str) -> list[str]:
+    """The issues before this one whose merges will wait for the owner."""
+    found: dict[str, None] = {}
+    frontier = list(state.issues[key].blocked_by)
+    for blocker in map(state.issues.__getitem__, frontier):
+        if blocker.id not in found and not blocker.landed:
+            found[blocker.id] = None
+            frontier += blocker.blocked_by
+    return [each for each in found if not granted(state, state.issues[each])]
+
+
+def _usable(state: State, submission: Submission) -> str:
+    permission = granted(state, state.issues[submission.issue])
+    return "" if not permission or _flaw(state, submission) else permission
+
+
+def _flaw(state: State, submission: Submission) -> str | None:
+    if submission.flags:
+        return "it is flagged"
+    if not checks.defined(state, state.assignments[submission.assignment].terms.extra_checks):
+        return "no check is configured"
+    if any(alert.critical and alert.issue == submission.issue for alert in state.alerts.live()):
+        return "a critical alert is open"
+    return None

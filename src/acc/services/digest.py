@@ -1,0 +1,100 @@
+"""What has happened since the owner left."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from acc.core import usage, waiting
+from acc.core.base import Event
+from acc.core.issues import Issue, IssueImported, IssueMoved
+from acc.core.logins import LoginPaused
+from acc.core.narration import describe
+from acc.core.runs import RunEnded
+from acc.core.stalls import SilenceChanged
+from acc.core.state import State
+from acc.core.transaction import Applied
+from acc.core.usage import Total
+
+
+class Line(Struct):
+    issue: str
+    title: str
+    state: str
+    text: str
+
+
+class Incident(Struct):
+    time: float
+    issue: str | None
+    text: str
+
+
+class Digest(Struct):
+    since: float
+    merged: list[Line]
+    stuck: list[Line]
+    """Failed, stalled or blocked."""
+    waiting: list[Line]
+    """On a Decision."""
+    under_way: list[Line]
+    filed: list[Line]
+    incidents: list[Incident]
+    usage: Total
+    inbox: int
+
+
+def compose(state: State, since: float, events: list[Applied]) -> Digest:
+    """What is open is told whole, however old it is."""
+    found = Digest(
+        since,
+        merged=[],
+        stuck=[],
+        waiting=[],
+        under_way=[],
+        filed=[],
+        incidents=list(_incidents(state, events)),
+        usage=usage.total(run for run in state.runs if run.live or (run.ended or 0) > since),
+        inbox=len(state.decisions.live()) + len(state.alerts.live()),
+    )
+    for stamp, event, _, _ in events:
+        match event:
+            case IssueMoved(state="merged"):
+                issue = state.issues[event.issue]
+                submission = state.submissions[issue.submission or ""]
+                found.merged.append(_line(issue, submission.done))
+            case IssueImported() if event.draft.follows and not stamp.actor.startswith("human"):
+                found.filed.append(_line(state.issues[event.issue], f"from {event.draft.follows}"))
+    asked = {decision.issue: decision for decision in reversed(state.decisions.live())}
+    remedies = {alert.issue: alert.remedy for alert in state.alerts.live()}
+    for assignment in state.assignments.live():
+        if assignment.kind == "implement":
+            issue = state.issues[assignment.issue]
+            if decision := asked.get(issue.id):
+                found.waiting.append(_line(issue, f"{decision.id}: {decision.title}"))
+            elif issue.state in ("failed", "stalled", "blocked"):
+                found.stuck.append(_line(issue, f"{issue.reason}. {remedies.get(issue.id, '')}"))
+            else:
+                why = waiting.of_issue(state, issue.id)
+                found.under_way.append(_line(issue, f"waits for {why}" if why else ""))
+    return found
+
+
+def _line(issue: Issue, text: str) -> Line:
+    return Line(issue.id, issue.title, issue.state, text.strip())
+
+
+def _incidents(state: State, events: list[Applied]) -> Iterator[Incident]:
+    for stamp, event, _, issue in events:
+        if _is_notable(event):
+            yield Incident(stamp.time, issue, describe(event, state))
+
+
+def _is_notable(event: Event) -> bool:
+    match event:
+        case RunEnded():
+            return event.failure is not None
+        case IssueMoved():
+            return event.state == "changes_requested"
+        case SilenceChanged():
+            return event.silence == "stalled"
+    return isinstance(event, LoginPaused)

@@ -1,0 +1,153 @@
+"""Pre-flight: all that would keep an assignment from starting, or its work from merging."""
+
+import asyncio
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+
+from msgspec import Struct
+
+from acc import plugins, preflight
+from acc.core import assignments, consent, dispatch, logins, picking, team, waiting
+from acc.core.assignments import Assignment
+from acc.core.config import SUBSCRIPTION, AgentConfig
+from acc.core.state import State
+from acc.core.team import Problem, ReportAgent
+from acc.errors import Refusal
+from acc.git.repository import Repository
+from acc.kernel import Job, Log
+from acc.services.outfitter import Outfitter
+
+
+class Report(Struct):
+    issue: str
+    agent: str | None
+    why: str
+    """Why that agent, if we picked it."""
+    problems: list[Problem]
+    """It cannot be assigned, or started, while there is one."""
+    waits_for: list[str]
+    notes: list[Problem]
+    """What will hold it up after its run."""
+    gates: list[str]
+    """Issues before it whose merge Decisions it will wait on."""
+
+
+class Readiness:
+    def __init__(self, log: Log, repository: Repository, outfitter: Outfitter) -> None:
+        self._log = log
+        self._repository = repository
+        self._outfitter = outfitter
+        self._logins: dict[str, asyncio.Task[Refusal | None]] = {}
+        self._unprobed = False
+
+    def start_over(self) -> None:
+        """With new settings. A login takes a process to probe, so none is waited for here."""
+        self._logins = {}
+        self._unprobed = True
+        for name in self._log.state.config.agents:
+            self._log.execute(ReportAgent(name, self._at_a_glance(name)))
+
+    def owed(self, state: State) -> Iterator[Job]:
+        if self._unprobed:
+            yield Job("probe", "logins", None, self._probe_logins)
+
+    async def _probe_logins(self) -> None:
+        probed = self._logins
+        await asyncio.gather(*map(self._examine, self._log.state.config.agents))
+        self._unprobed = probed is not self._logins
+
+    async def recheck(self, name: str) -> None:
+        """The owner has turned to that agent, so they may have mended what held it."""
+        if name in self._log.state.config.agents:
+            if team.standing(self._log.state, name).problems:
+                self._logins.pop(logins.name_of(self._log.state.config, name), None)
+            await self._examine(name)
+
+    async def require(self, key: str, agent: str) -> None:
+        if problems := await self._problems(key, agent):
+            raise team.refusal(problems)
+
+    async def report(self, key: str, agent: str) -> Report:
+        state = self._log.state
+        key, why = state.issues[key].id, ""
+        assignment = assignments.latest(state, key)
+        if assignment and assignment.live and agent in ("", assignment.agent):
+            agent, why = assignment.agent, assignment.why
+            problems = [*waiting.dead_ends(state, assignment), *await self._of_project()]
+        else:
+            problems = await self._problems(key, agent)
+            try:
+                agent, why = (agent, "") if agent else picking.pick(state, key)
+            except Refusal as refusal:
+                problems.append(Problem.of(refusal))
+            assignment = Assignment(id="", kind="implement", issue=key, agent=agent, worktree="")
+        waits = waiting.passing(state, assignment) if assignment.status == "queued" else ()
+        texts = [wait.text for wait in waits]
+        gates = consent.gates(state, key)
+        return Report(key, agent or None, why, problems, texts, await self._notes(), gates)
+
+    async def _problems(self, key: str, agent: str) -> list[Problem]:
+        state = self._log.state
+        key = state.issues[key].id
+        if agent:
+            await self.recheck(agent)
+        else:
+            sound = (n for n in state.config.agents if not team.standing(state, n).problems)
+            await asyncio.gather(*map(self._examine, sound))
+        of_project = await self._of_project()
+        return [*dispatch.objections(state, key, agent), *of_project]
+
+    async def _of_project(self) -> list[Problem]:
+        problems = list(map(Problem.of, await self._outfitter.problems()))
+        for spec in self._log.state.config.checks.specs():
+            if spec.runtime == "docker" and not spec.image:
+                cause = f"The check {spec.name} has no image to run in."
+                remedy = 'Under [checks], set `image`, or `runtime = "bubblewrap"`; `acc reload`.'
+                problems.append(Problem("no_image", cause, remedy))
+        return problems
+
+    async def _notes(self) -> list[Problem]:
+        state, notes = self._log.state, []
+        branch = state.config.project.integration_branch
+        if state.project.stray:
+            cause = f"Merging is paused, since somebody else has moved {branch}."
+            notes.append(Problem("stray", cause, "See `acc inbox`."))
+        looks = [self._repository.require_unused(branch)]
+        if state.config.checks.required:
+            looks.append(plugins.load("runtimes", state.config.checks.runtime)().probe())
+        else:
+            cause = "No check is configured, so the work will be unproved."
+            notes.append(Problem("no_checks", cause, "Add one under [checks.required]."))
+        for result in await asyncio.gather(*looks, return_exceptions=True):
+            if isinstance(result, Refusal):
+                notes.append(Problem.of(result))
+            elif isinstance(result, BaseException):
+                raise result
+        return notes
+
+    def _at_a_glance(self, name: str) -> tuple[Problem, ...]:
+        config = self._log.state.config
+        agent = config.agents[name]
+        found = preflight.problems(config, agent, os.environ) if agent.enabled else []
+        return tuple(map(Problem.of, found))
+
+    async def _examine(self, name: str) -> None:
+        config, problems = self._log.state.config, self._at_a_glance(name)
+        agent, login = config.agents[name], logins.name_of(config, name)
+        if agent.enabled and agent.provider == SUBSCRIPTION and not problems:
+            if login not in self._logins:
+                self._logins[login] = asyncio.create_task(_probe(agent))
+            if refusal := await asyncio.shield(self._logins[login]):
+                problems = (Problem.of(refusal),)
+        if config == self._log.state.config:
+            self._log.execute(ReportAgent(name, problems))
+
+
+async def _probe(agent: AgentConfig) -> Refusal | None:
+    # A probe that gives no answer proves nothing; the run will tell.
+    with suppress(OSError, subprocess.TimeoutExpired):
+        env = preflight.agent_env(agent, os.environ)
+        return await preflight.harness(agent.harness).probe_login(agent, env)
+    return None
