@@ -42,7 +42,7 @@ def test_a_whole_job():
     assert read("recommended", FileEdited) == [FileEdited("/repo/src/a.txt")]
     assert read("recommended", CommandRan)[1] == CommandRan("sh -c 'echo 1 passed'", 0, "1 passed")
     assert read("recommended", ToolDenied) == [ToolDenied("Bash", "git push origin main")]
-    assert read("recommended", Usage) == [Usage(660, 120, 300, 0.00258)]
+    assert sum(read("recommended", Usage), Usage()) == Usage(660, 120, 300, 0.00258)
     assert read("recommended", Finished) == [Finished("All done.")]
 
 
@@ -72,7 +72,7 @@ def test_a_key_on_a_subscription_is_a_failure():
 
 
 def test_usage_after_a_resume_is_only_that_runs():
-    assert [usage.output_tokens for usage in read("session_resume", Usage)] == [20]
+    assert sum(read("session_resume", Usage), Usage()) == Usage(110, 20, 50, 0.00086)
 
 
 def test_a_command_that_went_to_the_background_did_not_succeed():

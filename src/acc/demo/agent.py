@@ -76,9 +76,39 @@ class Agent:
         with direct.open(urllib.request.Request(server["url"], body.encode(), headers)) as reply:
             return json.load(reply)["result"]
 
-    def finish(self, text: str) -> None:
+    def use(self, input_tokens: int, output_tokens: int) -> None:
+        """Spend the tokens of one reply."""
+        usage = {"input_tokens": input_tokens, "output_tokens": output_tokens}
+        self.emit(type="assistant", message={"id": next(self._ids), "content": [], "usage": usage})
+
+    def quota(self, used_percent: float, resets_at: float | None) -> None:
+        """Report the subscription's five-hour window."""
+        window = {"utilization": used_percent / 100, "resetsAt": resets_at}
+        self.emit(
+            type="rate_limit_event", rate_limit_info={"unifiedWindows": {"five_hour": window}}
+        )
+
+    def hit_limit(self, resets_at: float | None) -> None:
+        """End the turn on the subscription's limit."""
+        self.quota(100, resets_at)
+        self._fail("The usage limit is reached.", 429, "usage_limit_reached")
+
+    def fail_transiently(self) -> None:
+        """End the turn on an overloaded provider."""
+        self._fail("The provider is overloaded.", 529, "server_error")
+
+    def finish(self, text: str, cost_usd: float = 0.0) -> None:
         self.say(text)
-        self.emit(type="result", subtype="success", is_error=False, result=text)
+        self.emit(
+            type="result",
+            is_error=False,
+            result=text,
+            model_usage_since_last_result={"scripted": {"costUSD": cost_usd}},
+        )
+
+    def _fail(self, text: str, status: int, error: str) -> None:
+        self.emit(type="assistant", message={"content": text}, error=error, api_error_status=status)
+        self.emit(type="result", is_error=True, result=text, terminal_reason="api_error")
 
     def _use(self, tool: str, arguments: dict[str, object]) -> str:
         call = {"type": "tool_use", "id": next(self._ids), "name": tool, "input": arguments}

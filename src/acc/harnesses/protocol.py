@@ -125,3 +125,19 @@ class Harness(Protocol[S]):
     def read(self, state: S, line: bytes) -> Step[S]: ...
 
     def request(self, state: S, request: Request) -> Step[S]: ...
+
+
+def http_failure(status: object) -> str:
+    """The failure for a provider's HTTP status. None at all means that the connection was lost."""
+    if not isinstance(status, int) or not 400 <= status < 500 or status in (408, 409):
+        return "provider_error"
+    return _REFUSALS.get(status, "agent_error")
+
+
+_REFUSALS = {
+    401: "not_logged_in",
+    402: "out_of_credit",
+    403: "not_logged_in",
+    404: "model_not_found",
+    429: "rate_limited",
+}

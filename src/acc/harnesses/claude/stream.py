@@ -11,8 +11,10 @@ from msgspec.structs import replace
 
 from acc.core import transcript
 from acc.core.runs import Answer, Say
-from acc.core.transcript import Entry, Finished, Message, Output, PermissionAsked, Usage
-from acc.harnesses.protocol import Brief, Request, Send, Step
+from acc.core.transcript import Entry, Finished, Message, Output, PermissionAsked, Window
+from acc.harnesses import metering
+from acc.harnesses.claude import quota, usage
+from acc.harnesses.protocol import Brief, Request, Send, Step, http_failure
 from acc.redaction import CUT, MARK
 
 OPENING = "opening"
@@ -30,6 +32,9 @@ API_FAILURES = {
     "usage_limit_reached": "usage_limit",
     "rate_limit": "rate_limited",
     "model_not_found": "model_not_found",
+    "billing_error": "out_of_credit",
+    "invalid_request": "agent_error",
+    "max_output_tokens": "agent_error",
 }
 
 
@@ -44,6 +49,9 @@ class Conversation(Struct, frozen=True):
     served: str = ""
     api_failure: str = ""
     finished: bool = False
+    meter: usage.Meter = usage.Meter()
+    windows: dict[str, Window] = {}
+    resets_at: float | None = None
 
 
 class Block(Struct, gc=False):
@@ -60,6 +68,8 @@ class Block(Struct, gc=False):
 class Body(Struct, gc=False):
     content: list[Block] | str = ""
     model: str = ""
+    id: Any = None
+    usage: Any = None
 
 
 class Line(Struct, gc=False):
@@ -74,6 +84,8 @@ class Line(Struct, gc=False):
     apiKeySource: str = "none"
     error: Any = None
     api_error: Any = None
+    api_error_status: Any = None
+    rate_limit_info: Any = None
     attempt: Any = None
     max_retries: Any = None
     tool_use_result: Any = None
@@ -85,7 +97,8 @@ class Line(Struct, gc=False):
     is_error: bool = False
     terminal_reason: Any = None
     startup_failure_reason: Any = None
-    model_usage_since_last_result: dict[str, dict[str, Any]] | None = None
+    model_usage_since_last_result: Any = None
+    modelUsage: Any = None
 
 
 _decode_strictly = msgspec.json.Decoder(Line).decode
@@ -107,7 +120,7 @@ class ClaudeStream:
     state_type = Conversation
 
     def begin(self, brief: Brief) -> Step[Conversation]:
-        state = Conversation(nonce=brief.nonce, on_subscription=brief.provider is None)
+        state = Conversation(brief.nonce, brief.provider is None, meter=usage.Meter(brief.used))
         return self.request(state, Say(OPENING, brief.prompt))
 
     def request(self, state: Conversation, request: Request) -> Step[Conversation]:
@@ -147,6 +160,8 @@ class ClaudeStream:
                 return _control(state, line)
             case "control_cancel_request":
                 return Step(state, [transcript.PermissionWithdrawn(line.request_id)])
+            case "rate_limit_event":
+                return _quota(state, line.rate_limit_info)
             case "result":
                 return _result(state, line)
         return Step(state)
@@ -162,11 +177,20 @@ def _init(state: Conversation, line: Line) -> Step[Conversation]:
     return Step(replace(state, session=line.session_id), [opened])
 
 
+def _quota(state: Conversation, info: object) -> Step[Conversation]:
+    windows, reports = metering.news(state.windows, quota.windows(info))
+    state = replace(state, windows=windows, resets_at=quota.resets_at(info))
+    if state.on_subscription and quota.is_billed(info) and not state.finished:
+        finished = Finished("It went over to paid extra usage.", "usage_limit", state.resets_at)
+        return Step(replace(state, finished=True), [*reports, finished], abort=True)
+    return Step(state, reports)
+
+
 def _assistant(state: Conversation, line: Line) -> Step[Conversation]:
     entries: list[Entry] = []
     if line.error:
         failure = API_FAILURES.get(str(line.api_error)) or API_FAILURES.get(str(line.error))
-        state = replace(state, api_failure=failure or "provider_error")
+        state = replace(state, api_failure=failure or http_failure(line.api_error_status))
     # The tool's own messages have the model "<synthetic>".
     elif isinstance(line.message, Body) and line.message.model not in (
         state.served,
@@ -175,6 +199,10 @@ def _assistant(state: Conversation, line: Line) -> Step[Conversation]:
     ):
         state = replace(state, served=line.message.model)
         entries.append(transcript.ModelServed(state.served))
+    if isinstance(line.message, Body) and line.message.usage:
+        meter, used = usage.of_reply(state.meter, str(line.message.id), line.message.usage)
+        state = replace(state, meter=meter)
+        entries += used
     for block in _blocks(line):
         if block.type == "text":
             entries.append(Message(block.text))
@@ -252,18 +280,18 @@ def _change(arguments: object) -> str:
 
 
 def _result(state: Conversation, line: Line) -> Step[Conversation]:
-    entries: list[Entry] = []
-    if models := line.model_usage_since_last_result:
-        entries.append(sum(map(_usage, models.values()), Usage()))
+    meter, used = usage.of_result(state.meter, line.model_usage_since_last_result, line.modelUsage)
+    state = replace(state, meter=meter)
     # A message that came during the last reply starts another turn. A tool that did not even echo
     # the opening one will not tell us, so we do not wait for it.
     more_to_come = state.unread and _message_id(state, OPENING) not in state.unread
     if state.finished or (more_to_come and not line.is_error):
-        return Step(state, entries)
+        return Step(state, used)
     errors = line.errors if isinstance(line.errors, list) else []
     message = line.result or "\n".join(map(str, errors))
-    entries.append(Finished(message, _failure(state, line)))
-    return Step(replace(state, finished=True), entries)
+    failure = _failure(state, line)
+    finished = Finished(message, failure, state.resets_at if failure == "usage_limit" else None)
+    return Step(replace(state, finished=True), [*used, finished])
 
 
 def _failure(state: Conversation, line: Line) -> str | None:
@@ -272,21 +300,8 @@ def _failure(state: Conversation, line: Line) -> str | None:
     if line.startup_failure_reason == "resume_target_not_found":
         return "conversation_lost"
     if line.terminal_reason == "api_error":
-        return state.api_failure or "provider_error"
+        return state.api_failure or http_failure(line.api_error_status)
     return "agent_error"
-
-
-def _usage(model: dict[str, Any]) -> Usage:
-    def amount(name: str) -> float:
-        value = model.get(name)
-        return value if isinstance(value, int | float) else 0
-
-    return Usage(
-        input_tokens=int(amount("inputTokens") + amount("cacheCreationInputTokens")),
-        output_tokens=int(amount("outputTokens")),
-        cached_tokens=int(amount("cacheReadInputTokens")),
-        cost_usd=float(amount("costUSD")),
-    )
 
 
 def _blocks(line: Line) -> list[Block]:
