@@ -6,9 +6,10 @@ from collections import Counter
 import pytest
 
 from acc.core import (
+    agenda,
     approvals,
-    blocking,
     checks,
+    consent,
     decisions,
     dispatch,
     issues,
@@ -18,14 +19,26 @@ from acc.core import (
     outcomes,
     proof,
     questions,
+    queues,
     reviews,
     runs,
+    spending,
+    stalls,
     steering,
     strays,
+    team,
     transcript,
+    waiting,
 )
 from acc.core.base import ENGINE, OWNER, Actor
-from acc.core.config import AgentConfig, ChecksConfig, Config, PoliciesConfig
+from acc.core.config import (
+    AgentConfig,
+    BudgetsConfig,
+    ChecksConfig,
+    Config,
+    PoliciesConfig,
+    ProviderConfig,
+)
 from acc.core.handoff import Blocker, Handoff
 from acc.core.project import Configure
 from acc.core.state import State
@@ -36,8 +49,15 @@ from acc.errors import Refusal
 KEYS = ["ACC-1", "ACC-2", "ACC-3", "ACC-4"]
 CONFIG = Config(
     checks=ChecksConfig(required={"test": "true"}),
-    agents={"a": AgentConfig(), "b": AgentConfig(concurrency=2), "r": AgentConfig(role="reviewer")},
-    policies=PoliciesConfig(max_rounds=1, decision_ttl=40),
+    agents={
+        "a": AgentConfig(login="one", fallback="b", reserve=10),
+        "b": AgentConfig(login="two", concurrency=2),
+        "paid": AgentConfig(provider="api"),
+        "r": AgentConfig(login="one", role="reviewer"),
+    },
+    providers={"api": ProviderConfig(key_env="KEY")},
+    budgets=BudgetsConfig(per_issue=1, per_day=2),
+    policies=PoliciesConfig(max_rounds=1, decision_ttl=40, retry_delay=1),
 )
 [SPEC] = CONFIG.checks.specs()
 
@@ -50,6 +70,7 @@ class World:
         self.state = State()
         self.now = 0
         self.log = []
+        self.given_to_paid = set()
         self.execute(Configure(CONFIG, "base"), OWNER)
         for key in KEYS:
             self.execute(issues.ImportIssue(key, issues.Draft(key), (key,), key), OWNER)
@@ -65,6 +86,9 @@ class World:
             assert self.state.records() == before
         else:
             self.log += transaction.applied
+            # With no subscription fit to take it, a pick may bill, and says so.
+            if isinstance(command, dispatch.Assign | queues.Reassign | steering.Retry):
+                self.given_to_paid.add(command.issue)
 
     def step(self):
         self.now += 1
@@ -77,8 +101,19 @@ class World:
 
     def steering(self):
         key = self.random.choice(KEYS)
-        yield dispatch.Assign(key, self.random.choice("abr")), OWNER
-        yield dispatch.Assign(key, "b"), OWNER
+        agent = self.random.choice(["", *CONFIG.agents])
+        yield dispatch.Assign(key, agent), OWNER
+        yield dispatch.Assign(key, self.random.choice(["", "paid"])), OWNER
+        yield self.random.choice(
+            [
+                (queues.Reassign(key, agent), OWNER),
+                (queues.Reorder(key, self.random.randrange(3)), OWNER),
+                (queues.Hold(key), OWNER),
+                (queues.Pause(agent, self.often(True, False)), OWNER),
+                (queues.Resume(agent), OWNER),
+                (consent.SetAutoMerge((key,), self.often(True, False)), OWNER),
+            ]
+        )
         yield steering.Retry(key, self.often("", "Again")), OWNER
         yield self.often(
             (reviews.OwnerReview(key, self.often(True, False)), OWNER),
@@ -99,6 +134,14 @@ class World:
     def answers(self):
         if self.state.project.kill_switch:
             yield kill_switch.SetKillSwitch(False), OWNER
+        for agent in self.state.agents:
+            if agent.paused:
+                yield queues.Resume(agent.id), OWNER
+            if agent.problems:
+                yield team.ReportAgent(agent.id, ()), ENGINE
+        for assignment in waiting.queued(self.state):
+            if assignment.terms.held:
+                yield queues.Start(assignment.issue), OWNER
         for decision in self.state.decisions.live():
             yield (
                 decisions.Decide(decision.id, self.often(True, False), self.often("Why", "")),
@@ -120,13 +163,9 @@ class World:
 
     def services(self):
         state = self.state
-        commands = [
-            decisions.Expire(d.id) for d in state.decisions.live() if (d.expires or 1e9) < self.now
-        ]
-        if dispatch.queued(state):
+        commands = [command for command, at in agenda.commands(state) if at <= self.now]
+        if waiting.next_start(state):
             commands.append(dispatch.Dispatch())
-        if any(blocking.is_due(state, issue) for issue in state.issues.live()):
-            commands.append(blocking.ReviewBlocks())
         commands += map(self.supervise, state.runs.live())
         for submission in state.submissions.live():
             if submission.stage == "checking":
@@ -159,6 +198,17 @@ class World:
         work = self.work(self.often(None, blocker)) if is_author else None
         asked = transcript.PermissionAsked(str(self.now), "command", "Bash", "x")
         facts = [transcript.SessionOpened("s"), asked]
+        window = transcript.Window("5h", self.random.choice([50, 95]), self.now + 15)
+        use = [transcript.Usage(cost_usd=0.7), transcript.QuotaReported((window,))]
+        setback = self.random.choice(["usage_limit", "provider_error", "not_logged_in"])
+        if run.silence == "nudged" or self.random.random() < 0.3:
+            return self.random.choice(
+                [
+                    stalls.ReportSilence(run.id),
+                    approvals.Observe(run.id, use, spoke=True),
+                    outcomes.FinishRun(run.id, "failed", setback, resets_at=self.now + 10),
+                ]
+            )
         return self.often(
             outcomes.FinishRun(run.id, "succeeded", work=work),
             outcomes.FinishRun(run.id, "failed", self.often("conversation_lost", "crashed")),
@@ -205,8 +255,17 @@ class World:
         for submission in state.submissions:
             if submission.stage in ("landing", "merged"):
                 assert {submission.sha, submission.merge} <= passed
-                assert submission.sha in approved
-                assert submission.reviewer in ("human:owner", "agent:r")
+                assert submission.sha in approved or (
+                    submission.permission and not submission.flags
+                )
+                assert (
+                    submission.reviewer.partition(":")[2]
+                    not in state.issues[submission.issue].authors
+                )
+        for run in state.runs.live():
+            assert not (run.listening and spending.exhausted(state, run.agent, run.issue))
+        billed = {a.issue for a in state.assignments if a.agent == "paid" and a.kind == "implement"}
+        assert billed <= self.given_to_paid
         for agent, count in Counter(run.agent for run in state.runs.live()).items():
             assert count <= CONFIG.agents[agent].concurrency
         assert not state.project.kill_switch or all(run.stopping for run in state.runs.live())
@@ -219,11 +278,18 @@ class World:
         state = self.state
         assignments = [a for a in state.assignments.live() if a.issue == issue.id]
         submissions = [s for s in state.submissions.live() if s.issue == issue.id]
-        asked = [d for d in state.decisions.live() if d.issue == issue.id and d.kind != "approval"]
+        asked = [
+            d
+            for d in state.decisions.live()
+            if d.issue == issue.id and d.kind not in ("approval", "cost")
+        ]
         assert len(submissions) <= 1
         assert len([d for d in asked if d.kind != "question"]) <= 1
         if issue.state in ("backlog", "selected", "verified", "canceled"):
             assert not (assignments or submissions or asked)
+        elif issue.state == "stalled":
+            [assignment] = assignments
+            assert assignment.status in ("resting", "running")
         elif issue.state in ("blocked", "failed"):
             [assignment] = assignments
             assert assignment.status == "resting" or asked or assignment.recalled
@@ -248,7 +314,7 @@ def test_random_days_keep_the_promises_and_replay_to_the_same_state(batch):
         reached |= {
             each.event.state for each in world.log if isinstance(each.event, issues.IssueMoved)
         }
-    assert reached >= {"verified", "blocked", "failed", "canceled", "changes_requested"}
+    assert reached >= {"verified", "blocked", "failed", "canceled", "changes_requested", "stalled"}
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,6 @@ from acc.core.state import State
 def test_only_another_model_raises_an_alert(rule, resolved, served, alerts):
     state = State()
     state.projects.put(Project(config=Config(agents={"a": AgentConfig(model=rule)})))
-    run = SimpleNamespace(agent="a", model=resolved, served=served)
+    run = SimpleNamespace(agent="a", model=resolved, served=served, commands=0, edits=0)
 
     assert bool(list(models.watch(Context(state, 0, ENGINE, bytes), run))) == alerts

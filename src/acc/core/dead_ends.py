@@ -58,7 +58,7 @@ def long_limits(state: State, now: float) -> Iterator[RaiseAlert]:
 
 
 def idle(state: State) -> Iterator[RaiseAlert]:
-    """The idle rule: an agent has nothing to do, and only a step that nobody has taken is missing."""
+    """The idle rule: an agent has nothing to do, for want of a step that the owner forgot."""
     if not state.config.policies.rules.idle:
         return
     seen = {run.agent for run in state.runs.live()}

@@ -98,10 +98,8 @@ class Dispatch(Command, frozen=True):
         while found := waiting.next_start(ctx.state):
             assignment, name = found
             if name != assignment.agent:
-                why = (
-                    f"{assignment.agent} was waiting for {waiting.waits_for(ctx.state, assignment)}"
-                )
-                yield hand_over(ctx, assignment, name, why)
+                wait = waiting.waits_for(ctx.state, assignment)
+                yield hand_over(ctx, assignment, name, f"{assignment.agent} waited for {wait}")
             yield from _start(ctx, ctx.state.assignments[assignment.id])
 
 

@@ -113,10 +113,10 @@ def pass_on(ctx: Context, run: Run) -> Events:
     submission = submissions.open_for(ctx.state, run.issue)
     assert submission
     why = f"{run.agent} gave no verdict in {run.id}"
-    if run.failure or run.silence == "stalled":
-        why += (
-            f" ({failures.describe(run.failure).meaning.lower() if run.failure else 'it stalled'})"
-        )
+    if run.silence == "stalled":
+        why += " (it stalled)"
+    elif run.failure:
+        why += f" ({failures.describe(run.failure).meaning.lower()})"
     why += f"; `acc retry {run.issue}` asks it again"
     yield AssignmentClosed(assignment.id)
     if run.status == "stopped" and run.silence != "stalled":

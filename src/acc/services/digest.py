@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from acc.core import usage, waiting
+from acc.core.alerts import AlertRaised
 from acc.core.base import Event
 from acc.core.issues import Issue, IssueImported, IssueMoved
 from acc.core.logins import LoginPaused
@@ -97,4 +98,6 @@ def _is_notable(event: Event) -> bool:
             return event.state == "changes_requested"
         case SilenceChanged():
             return event.silence == "stalled"
+        case AlertRaised():
+            return event.alert.topic == "model"
     return isinstance(event, LoginPaused)

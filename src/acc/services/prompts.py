@@ -98,11 +98,9 @@ class Prompts:
         blockers = [state.issues[key] for key in state.issues[assignment.issue].blocked_by]
         if not (blockers and (earlier := self._earlier_runs(assignment))):
             return ""
-        late = [each.id for each in blockers if each.merged_at > earlier[-1].started]
-        lead = (
-            f"\n\n{', '.join(late)}, which this builds on, has been merged since your branch began."
-        )
-        return f"{lead} Run `git merge {state.project.tip}` first." if late else ""
+        late = [each.id for each in blockers if each.merged_at > earlier[0].started]
+        lead = f"{', '.join(late)}, which this builds on, was merged after your branch began."
+        return f"\n\n{lead} Run `git merge {state.project.tip}` first." if late else ""
 
     def _under_review(self, assignment: Assignment) -> dict[str, object]:
         if assignment.submission is None:

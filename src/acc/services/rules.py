@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from acc.clock import until
-from acc.core import blocking, budgets, consent, dead_ends, dispatch, logins, stalls, waiting
+from acc.core import (
+    agenda,
+    dead_ends,
+    dispatch,
+    waiting,
+)
 from acc.core.alerts import ClearAlert, RaiseAlert
 from acc.core.base import Command
-from acc.core.decisions import Expire
-from acc.core.runs import StopRun
 from acc.core.state import State
 from acc.kernel import Clock, Job, Log
 from acc.services.disk import Disk
@@ -24,7 +27,7 @@ class Rules:
     def owed(self, state: State) -> Iterator[Job]:
         if waiting.next_start(state):
             yield Job("refill", "queues", None, self._refill)
-        for command, at in self._commands(state):
+        for command, at in agenda.commands(state):
             yield Job("rule", f"{command} {at}", None, partial(self._execute, command, at))
         idle_after = state.config.policies.idle_after
         yield from self._alerts(state, "idle", dead_ends.idle(state), idle_after)
@@ -32,26 +35,6 @@ class Rules:
         yield from self._alerts(state, "limit", dead_ends.long_limits(state, self._clock.now()))
         if not state.runs.live():
             yield from self._alerts(state, "port", ())
-
-    def _commands(self, state: State) -> Iterator[tuple[Command, float]]:
-        """Each with its time; 0 for now."""
-        if any(blocking.is_due(state, issue) for issue in state.issues.live()):
-            yield blocking.ReviewBlocks(), 0
-        if dead_ends.stranded_reviews(state):
-            yield dead_ends.RerouteReviews(), 0
-        if budgets.is_due(state):
-            yield budgets.ReviewBudgets(), 0
-        if consent.out_of_step(state):
-            yield consent.ReviewPermissions(), 0
-        if run := stalls.in_the_way(state):
-            yield StopRun(run.id), 0
-        timed: list[tuple[Command, float | None]] = [
-            *((Expire(each.id), each.expires) for each in state.decisions.live()),
-            *((logins.Refresh(each.id), each.next_change) for each in state.logins.live()),
-            *((budgets.EndDay(), each.ends) for each in state.budgets.live()),
-            *((dispatch.EndDelay(a.id), a.not_before) for a in waiting.queued(state) if a.retries),
-        ]
-        yield from ((command, at) for command, at in timed if at is not None)
 
     def _alerts(
         self, state: State, topic: str, wanted: Iterable[RaiseAlert], after: float = 0

@@ -31,10 +31,7 @@ def of_earlier_work(log: Log, runs_folder: Path, earlier: list[Run], known: str)
     parts = {
         "It was told": "\n\n".join(text for text in told if text not in known and text != NUDGE),
         "It edited": listed(list(edited), 50),
-        "Its last commands": "\n".join(
-            f"{one_line(each.command)} (exit {'unknown' if each.exit_code is None else each.exit_code})"
-            for each in ran[-10:]
-        ),
+        "Its last commands": "\n".join(_outcome(each) for each in ran[-10:]),
         "Its last words": "\n\n".join(_last_words(last, runs_folder)),
     }
     lead = (
@@ -43,6 +40,10 @@ def of_earlier_work(log: Log, runs_folder: Path, earlier: list[Run], known: str)
     )
     shown = (f"{name}:\n{fenced(text[-LONGEST_PART:])}" for name, text in parts.items() if text)
     return "\n\n".join([lead, *shown])
+
+
+def _outcome(ran: CommandRan) -> str:
+    return f"{one_line(ran.command)} (exit {'unknown' if ran.exit_code is None else ran.exit_code})"
 
 
 def _told(event: Event, runs: set[str]) -> str:
