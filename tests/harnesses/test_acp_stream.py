@@ -255,6 +255,11 @@ def test_gemini_counts_each_turn_and_names_the_model(talk):
     assert run.found(Usage | ModelServed) == [ModelServed("flash"), Usage(300, 10, 200)]
 
 
+def worded(message):
+    error = {"code": -32603, "message": f"Internal error: {message}"}
+    return {"id": "prompt", "error": error | {"data": {"errorName": "APIError"}}}
+
+
 @pytest.mark.parametrize(
     ("line", "failure"),
     [
@@ -266,7 +271,16 @@ def test_gemini_counts_each_turn_and_names_the_model(talk):
         ({"id": "model", "error": {"code": -32602}}, "model_not_found"),
         ({"id": "prompt", "error": {"code": 429}}, "rate_limited"),
         ({"id": "prompt", "error": {"code": 503}}, "provider_error"),
-        ({"id": "prompt", "error": {"data": {"errorName": "APIError"}}}, "provider_error"),
+        ({"id": "prompt", "error": {"code": 400}}, "agent_error"),
+        ({"id": "prompt", "error": {"code": 402}}, "out_of_credit"),
+        ({"id": "prompt", "error": {"code": 429, "message": "Your daily quota"}}, "usage_limit"),
+        (worded("Overloaded"), "provider_error"),
+        (worded("Cannot connect to API"), "provider_error"),
+        (worded("The usage limit has been reached"), "usage_limit"),
+        (worded("Your credit balance is too low"), "out_of_credit"),
+        (worded("You exceeded your current quota"), "out_of_credit"),
+        (worded("You exceeded your current quota. Please retry in 20s."), "rate_limited"),
+        (worded("messages: roles must alternate"), "agent_error"),
         ({"id": "prompt", "error": {"code": -32603, "message": "API key"}}, "agent_error"),
         ({"id": "prompt", "result": {"stopReason": "max_tokens"}}, "agent_error"),
     ],

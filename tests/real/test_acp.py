@@ -6,7 +6,7 @@ import pytest
 
 from acc.harnesses.acp import gemini as gemini_preset
 from tests.real.beds import gemini, opencode
-from tests.real.beds.base import KEY, Reply, Run, Write
+from tests.real.beds.base import KEY, NO_RULES, Reply, Run, Write
 from tests.real.test_contract import commands, make_bed, work, worktree  # noqa: F401
 
 pytestmark = pytest.mark.real
@@ -111,6 +111,7 @@ def test_the_newest_of_a_family_is_asked_for(project, bed):
     "files", [{".opencode/plugins/mine.js": ""}, {"opencode.jsonc": '{"plug\\u0069n": ["mine"]}'}]
 )
 def test_opencode_is_not_started_in_a_repository_with_plugins(project, make_bed, files):  # noqa: F811
+    project.config["policies"]["rules"] = NO_RULES
     project.commit(files)
     make_bed("opencode").agent("dev", work())
     project.up().start()
@@ -130,6 +131,7 @@ def test_a_key_streamed_in_pieces_reaches_no_run_file(project, make_bed):  # noq
 
 
 def test_a_gemini_login_that_no_longer_works_is_a_named_failure(project, make_bed):  # noqa: F811
+    project.config["policies"]["rules"] = NO_RULES
     (project.home / ".gemini").mkdir()
     (login := project.home / ".gemini/oauth_creds.json").write_text("{}")
     project.commit({".env": "GEMINI_API_KEY=from-the-repository\n"})

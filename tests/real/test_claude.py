@@ -10,6 +10,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from acc.server.tools import TOOLS
+from tests.real.beds.base import NO_RULES
 from tests.real.beds.claude import ClaudeBed, call
 from tests.support.project import CHECK, until
 from tests.vendor.mock_anthropic import MockAnthropic
@@ -175,6 +176,7 @@ def test_the_subscription_is_the_default_and_no_key_reaches_it(project, model):
 
 
 def test_key_billing_on_a_subscription_stops_the_run(project, model):
+    project.config["policies"]["rules"] = NO_RULES
     project.env["ANTHROPIC_API_KEY"] = KEY
     model(WORK, provider="subscription", env=["ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"])
     project.start()
@@ -183,6 +185,7 @@ def test_key_billing_on_a_subscription_stops_the_run(project, model):
 
 
 def test_no_login_is_named_by_doctor_and_by_the_run(project, model):
+    project.config["policies"]["rules"] = NO_RULES
     mock = model(WORK, provider="subscription")
     assert "claude auth login" in project.run("doctor").stdout
     project.start()

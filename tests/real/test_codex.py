@@ -1,6 +1,5 @@
 """What is particular to the real Codex. The rest is in the contract suite."""
 
-import base64
 import contextlib
 import json
 import socket
@@ -8,8 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from tests.real.beds.base import KEY, Reply, Run, Write
-from tests.real.beds.codex import CodexBed
+from tests.real.beds.base import KEY, NO_RULES, Reply, Run, Write
+from tests.real.beds.codex import CHATGPT, TOKEN, CodexBed
 from tests.real.test_contract import APPROVAL, HANDOFF, work, worktree
 from tests.support.project import CHECK
 from tests.vendor.mock_openai import MockOpenAI, http_error, js, patch, say, shell, usage_limit
@@ -102,6 +101,7 @@ def test_a_move_out_of_the_worktree_is_a_request_to_leave_the_sandbox(project, b
 
 
 def test_the_scope_hook_fires_in_the_sandbox(project, bed):
+    project.config["policies"]["rules"] = NO_RULES
     bed.agent("dev", [Run("echo x > docs/guide.txt && git commit -am Docs"), Reply("Stuck.")])
     project.up().start("Do it", "dev", "--scope", "src/**")
 
@@ -193,6 +193,7 @@ def test_several_runs_share_a_new_home_and_a_git_folder(project, bed):
 
 
 def test_no_mount_point_is_made_in_the_folders_that_runs_share(project, bed):
+    project.config["policies"]["rules"] = NO_RULES
     shared = f"{project.root}/.git/objects {project.root}/.git/refs/heads/dev {project.data.caches}"
     project.commit({"probe.sh": f"ls -A {shared}"})
     bed.agent("dev", [Run("sh probe.sh"), Reply("Hm.")])
@@ -205,6 +206,7 @@ def test_no_mount_point_is_made_in_the_folders_that_runs_share(project, bed):
 
 
 def test_the_newest_of_a_family_is_asked_for_and_a_reroute_is_shown(project, bed):
+    project.config["policies"]["rules"] = NO_RULES
     bed.agent("dev", [replace(say("Hm."), headers={"openai-model": "other"})], model="newest:gpt-5")
     project.up().start()
 
@@ -220,6 +222,9 @@ def test_the_newest_of_a_family_is_asked_for_and_a_reroute_is_shown(project, bed
     ("reply", "name"),
     [
         (usage_limit(2_000_000_000), "usage_limit"),
+        (http_error(429, "No money.", type="insufficient_quota"), "out_of_credit"),
+        (http_error(400, "No such field.", type="invalid_request_error"), "agent_error"),
+        (replace(say("Hm"), complete=False), "provider_error"),
         (http_error(429, "Slow down.", code="rate_limit_exceeded"), "rate_limited"),
         (http_error(404, "No such model.", code="model_not_found"), "model_not_found"),
         (http_error(400, "No such model.", code="model_not_found"), "model_not_found"),
@@ -227,6 +232,7 @@ def test_the_newest_of_a_family_is_asked_for_and_a_reroute_is_shown(project, bed
     ],
 )
 def test_the_providers_errors_have_names(project, bed, reply, name):
+    project.config["policies"]["rules"] = NO_RULES
     bed.agent("dev", [reply])
     project.up().start()
 
@@ -234,6 +240,7 @@ def test_the_providers_errors_have_names(project, bed, reply, name):
 
 
 def test_an_unreachable_provider_is_a_failure(project, bed):
+    project.config["policies"]["rules"] = NO_RULES
     bed.agent("dev", [])
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -241,20 +248,6 @@ def test_an_unreachable_provider_is_a_failure(project, bed):
         project.up().start()
 
         assert failure(project) == "provider_error"
-
-
-def token(expires):
-    plan = {"chatgpt_plan_type": "plus", "chatgpt_account_id": "made-up"}
-    claims = {"exp": expires, "https://api.openai.com/auth": plan}
-    return f"e30.{base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.x"
-
-
-TOKEN = token(4_000_000_000)
-CHATGPT = {
-    "auth_mode": "chatgpt",
-    "tokens": {"id_token": TOKEN, "access_token": TOKEN, "refresh_token": "made-up-refresh"},
-    "last_refresh": "2099-01-01T00:00:00Z",
-}
 
 
 def log_in(project, login):
@@ -267,11 +260,7 @@ def log_in(project, login):
 
 
 def subscribe(project, bed, steps):
-    bed.agent("dev", steps, provider="subscription")
-    url = bed.servers["dev"].base_url
-    flags = [f'-c{name}_base_url="{url}"' for name in ("openai", "chatgpt")]
-    flags.append("-cfeatures.enable_request_compression=false")
-    project.config["agents"]["dev"]["command"] = [bed.program(), *flags]
+    bed.subscriber("dev", steps)
     return bed.servers["dev"]
 
 
@@ -299,6 +288,7 @@ def test_the_subscription_works_unseen_and_the_owners_home_is_left_alone(project
 )
 def test_without_a_subscription_no_model_is_asked(project, bed, login, name):
     """Field case 22."""
+    project.config["policies"]["rules"] = NO_RULES
     log_in(project, login)
     server = subscribe(project, bed, HANDOFF)
     project.up().start()
@@ -310,6 +300,7 @@ def test_without_a_subscription_no_model_is_asked(project, bed, login, name):
 
 
 def test_a_provider_without_a_key_is_not_sent_the_owners_login(project, bed):
+    project.config["policies"]["rules"] = NO_RULES
     log_in(project, CHATGPT)
     bed.agent("dev", [Run(CHECK), Reply("Hm.")])
     del project.config["providers"]["dev"]["key_env"]

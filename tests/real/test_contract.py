@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from tests.real.beds.base import KEY, Refuse, Reply, Run, Tool, Write
+from tests.real.beds.base import KEY, NO_RULES, Refuse, Reply, Run, Tool, Write
 from tests.support.project import CHECK, is_alive, until
 
 pytestmark = pytest.mark.real
@@ -88,6 +88,7 @@ def test_a_job_with_an_approval_a_message_and_two_crashes(project, bed):
 
 def test_a_denied_command_does_not_run(project, bed):
     """Field case 19."""
+    project.config["policies"]["rules"] = NO_RULES
     bed.agent("dev", [Run(RISKY), Reply("All done!")])
     project.up().start()
 
@@ -135,6 +136,7 @@ def test_a_message_during_the_last_reply_gets_a_turn_of_its_own(project, bed):
 
 
 def test_a_refused_key_is_a_named_failure(project, bed):
+    project.config["policies"]["rules"] = NO_RULES
     bed.agent("dev", [Refuse(401)])
     project.up().start()
 

@@ -1,7 +1,9 @@
 """Sums and checks that every vendor's figures on quota and usage go through."""
 
+import json
 from collections.abc import Iterable
 
+import msgspec
 from msgspec.structs import astuple
 
 from acc.core.transcript import QuotaReported, Usage, Window
@@ -10,6 +12,16 @@ _MOST_TOKENS = 1e12
 _MOST_PERCENT = 1e4
 # From 2001 to 2286, which leaves out durations and milliseconds.
 _EPOCHS = (1e9, 1e10)
+
+
+def finite(line: bytes) -> bytes:
+    """With null for each NaN or infinity, one of which would cost us the whole line."""
+    if not line.startswith(b"{"):
+        return line
+    try:
+        return msgspec.json.encode(json.loads(line))
+    except ValueError:
+        return line
 
 
 def fields(value: object) -> dict[str, object]:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 PACKAGES = Path(__file__).parents[3] / ".tools/clis/node_modules"
 KEY = "made-up-model-key"
+NO_RULES = {"limits": False, "retry": False}
+"""For `policies.rules`, in a test that expects the issue to be `failed`."""
 
 
 class Run(NamedTuple):
@@ -39,6 +41,20 @@ class Refuse(NamedTuple):
     status: int
 
 
+class Limit(NamedTuple):
+    """Answers with a usage limit until that time on the project's clock, then is passed over."""
+
+    until: int
+
+
+class Metered(NamedTuple):
+    """A step whose reply reports the five-hour window. At 100 it is served for money."""
+
+    step: object
+    used_percent: int
+    resets_at: int
+
+
 class Bed(ABC):
     sandboxed = True
     sees_exit_codes = True
@@ -51,11 +67,21 @@ class Bed(ABC):
 
     def agent(self, name, steps, **settings):
         """Adds an agent to the project's settings, with a model server of its own."""
-        self.servers[name], url, own = self.serve(steps)
+        url, own = self._start(name, steps)
         self.project.env["MODEL_KEY"] = KEY
         providers = self.project.config.setdefault("providers", {})
         providers[name] = {"base_url": url, "key_env": "MODEL_KEY"}
         self.project.config["agents"][name] = own | {"provider": name} | settings
+
+    def subscriber(self, name, steps, **settings):
+        """As `agent`, but on a made-up subscription. Only Claude Code's and Codex's beds can."""
+        url, own = self._start(name, steps)
+        self.project.config["agents"][name] = own | self.log_in(url) | settings
+
+    def _start(self, name, steps):
+        self.servers[name], url, own = self.serve(steps)
+        self.servers[name].now = self.project.now
+        return url, own
 
     @abstractmethod
     def serve(self, steps):

@@ -1,12 +1,28 @@
+import base64
 import json
 import shutil
 from dataclasses import replace
 
-from tests.real.beds.base import PACKAGES, Bed, Refuse, Reply, Run, Tool, Write
+from tests.real.beds.base import PACKAGES, Bed, Limit, Metered, Refuse, Reply, Run, Tool, Write
 from tests.vendor import mock_openai
 from tests.vendor.mock_openai import MockOpenAI
 
 NO_RETRIES = [f"-cmodel_providers.acc.{kind}_max_retries=0" for kind in ("request", "stream")]
+CREDITS = {"x-codex-credits-has-credits": "true", "x-codex-credits-unlimited": "false"}
+
+
+def token(expires):
+    plan = {"chatgpt_plan_type": "plus", "chatgpt_account_id": "made-up"}
+    claims = {"exp": expires, "https://api.openai.com/auth": plan}
+    return f"e30.{base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.x"
+
+
+TOKEN = token(4_000_000_000)
+CHATGPT = {
+    "auth_mode": "chatgpt",
+    "tokens": {"id_token": TOKEN, "access_token": TOKEN, "refresh_token": "made-up-refresh"},
+    "last_refresh": "2099-01-01T00:00:00Z",
+}
 
 
 def translate(step):
@@ -22,6 +38,11 @@ def translate(step):
             return replace(mock_openai.say(step.text), delay=step.delay)
         case Refuse():
             return mock_openai.http_error(step.status, "Refused.")
+        case Limit():
+            return replace(mock_openai.usage_limit(step.until), until=step.until)
+        case Metered():
+            headers = mock_openai.limit_headers(step.used_percent, step.resets_at)
+            return replace(translate(step.step), headers=headers | CREDITS)
     return step
 
 
@@ -34,6 +55,12 @@ class CodexBed(Bed):
         server = self.stack.enter_context(MockOpenAI(map(translate, steps)))
         command = [self.program(), *NO_RETRIES]
         return server, server.base_url, {"harness": "codex-cli", "command": command}
+
+    def log_in(self, url):
+        (home := self.project.home / ".codex").mkdir(exist_ok=True)
+        (home / "auth.json").write_text(json.dumps(CHATGPT))
+        flags = [f'-c{name}_base_url="{url}"' for name in ("openai", "chatgpt")]
+        return {"command": [self.program(), *flags, "-cfeatures.enable_request_compression=false"]}
 
     def requests(self, name):
         bodies = (request.body for request in self.servers[name].requests)

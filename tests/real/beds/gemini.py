@@ -1,7 +1,7 @@
 import json
 import shutil
 
-from tests.real.beds.base import PACKAGES, Bed, Refuse, Reply, Run, Tool, Write
+from tests.real.beds.base import PACKAGES, Bed, Limit, Refuse, Reply, Run, Tool, Write
 from tests.real.beds.gemini_server import GeminiServer
 
 
@@ -22,6 +22,13 @@ def translate(step):
             return {"parts": [{"text": piece} for piece in pieces], "delay": step.delay}
         case Refuse():
             return {"status": step.status}
+        case Limit():
+            violation = {"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}
+            why = {
+                "@type": "type.googleapis.com/google.rpc.QuotaFailure",
+                "violations": [violation],
+            }
+            return {"status": 429, "details": [why], "until": step.until}
     return step
 
 

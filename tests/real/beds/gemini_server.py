@@ -1,10 +1,12 @@
 """A scripted stand-in for the Gemini API. Each streamed request takes the next step.
 
-A step has `parts`, and perhaps a `delay`; or a `status`, which then answers every later request.
+A step has `parts`, and perhaps a `delay`; or a `status`, which then answers every later request,
+or those `until` an epoch time.
 """
 
 import contextlib
 import json
+import math
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -19,6 +21,7 @@ class GeminiServer(ThreadingHTTPServer):
         self.steps = list(steps)
         self.turns = []
         self.paths = []
+        self.now = time.time
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -29,6 +32,8 @@ class GeminiServer(ThreadingHTTPServer):
         self.server_close()
 
     def next_step(self):
+        while self.steps and self.steps[0].get("until", math.inf) <= self.now():
+            self.steps.pop(0)
         if not self.steps:
             return {"parts": [{"text": "(script exhausted)"}]}
         return self.steps[0] if "status" in self.steps[0] else self.steps.pop(0)
@@ -49,7 +54,8 @@ class Handler(BaseHTTPRequestHandler):
         step = self.server.next_step()
         time.sleep(step.get("delay", 0))
         if status := step.get("status"):
-            return self.answer(status, json.dumps({"error": {"code": status, "message": "No."}}))
+            error = {"code": status, "message": "No.", "details": step.get("details", [])}
+            return self.answer(status, json.dumps({"error": error}))
         *first, last = step["parts"]
         end = response(last, finishReason="STOP") | {"usageMetadata": USAGE}
         events = (f"data: {json.dumps(event)}\n\n" for event in [*map(response, first), end])

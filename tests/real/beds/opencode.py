@@ -1,7 +1,7 @@
 import json
 import shutil
 
-from tests.real.beds.base import PACKAGES, Bed, Refuse, Reply, Run, Tool, Write
+from tests.real.beds.base import PACKAGES, Bed, Limit, Refuse, Reply, Run, Tool, Write
 from tests.vendor.mock_anthropic import MockAnthropic
 
 
@@ -23,6 +23,10 @@ def translate(step):
             # In the real API's words, since OpenCode passes on nothing else.
             message = "invalid x-api-key" if step.status == 401 else "No."
             return {"status": step.status, "message": message, "times": -1}
+        case Limit():
+            limit = {"status": 429, "message": "The usage limit has been reached"}
+            # It retries by itself, as soon as this allows.
+            return limit | {"headers": {"retry-after-ms": "1"}, "until": step.until}
     return step
 
 

@@ -1,6 +1,5 @@
 """Our side of an ACP conversation: each answer from the agent leads to our next call."""
 
-import re
 from typing import Any
 
 from msgspec.structs import astuple, replace
@@ -13,7 +12,7 @@ from acc.core.transcript import (
     SessionOpened,
     Usage,
 )
-from acc.harnesses.acp import models, updates
+from acc.harnesses.acp import failures, models, updates
 from acc.harnesses.acp.state import Conversation
 from acc.harnesses.acp.tool_calls import Dialect
 from acc.harnesses.acp.wire import Error, amount, call, dig, items, text
@@ -23,20 +22,6 @@ VERSION = 1
 INITIALIZE = call("initialize", "initialize", protocolVersion=VERSION, clientCapabilities={})
 CURSOR_LOGIN = "cursor_login"
 DIALECTS: dict[str, Dialect] = {"gemini-cli": "gemini", "OpenCode": "opencode"}
-# The first is ACP's own. Gemini CLI passes the provider's HTTP status on.
-FAILURES = {
-    -32000: "not_logged_in",
-    401: "not_logged_in",
-    403: "not_logged_in",
-    404: "model_not_found",
-    429: "rate_limited",
-}
-# OpenCode drops the status, and leaves us only the provider's own description of its error.
-PROVIDER_ERRORS = {
-    "not_logged_in": re.compile(r"(?i)api.?key|unauthori[sz]ed|authentication"),
-    "usage_limit": re.compile(r"(?i)usage limit|quota"),
-    "rate_limited": re.compile(r"(?i)rate.?limit|too many requests"),
-}
 
 
 def answered(state: Conversation, id: str, result: Any) -> Step[Conversation]:
@@ -55,19 +40,14 @@ def answered(state: Conversation, id: str, result: Any) -> Step[Conversation]:
 
 
 def refused(state: Conversation, id: str, error: Error) -> Step[Conversation]:
-    failure = FAILURES.get(error.code)
+    failure = failures.name(error)
     if id == "authenticate":
         failure = "not_logged_in"
     elif id in ("load", "model") and failure != "not_logged_in":
         failure = "conversation_lost" if id == "load" else "model_not_found"
-    elif text(error.data, "errorName") == "APIError":
-        names = (name for name, words in PROVIDER_ERRORS.items() if words.search(error.message))
-        failure = next(names, "provider_error")
-    elif not failure and 400 <= error.code < 600:
-        failure = "provider_error"
     state, entries = updates.show(state)
     message = f"{error.message} {text(error.data, 'details')}".strip()
-    return Step(state, [*entries, Finished(message, failure or "agent_error")])
+    return Step(state, [*entries, Finished(message, failure)])
 
 
 def _initialized(state: Conversation, result: Any) -> Step[Conversation]:

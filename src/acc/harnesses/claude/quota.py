@@ -25,13 +25,15 @@ def windows(info: object) -> list[Window]:
 def resets_at(info: object) -> float | None:
     """When the subscription can be used again."""
     given = fields(info)
-    refused = moment(given.get("resetsAt")) if given.get("status") == "rejected" else None
-    return last_reset(exhausted(windows(info))) or refused
+    # Extra usage has a reset of its own, up to a month away, which is not the one to wait for.
+    refused = given.get("status") == "rejected" and given.get("rateLimitType") != "overage"
+    other = moment(given.get("resetsAt")) if refused else None
+    return last_reset(exhausted(windows(info))) or other
 
 
 def is_billed(info: object) -> bool:
     """The request was served as paid extra usage."""
-    return fields(info).get("isUsingOverage") is True
+    return any(fields(info).get(flag) is True for flag in ("isUsingOverage", "overageInUse"))
 
 
 def _window(kind: str, given: dict[str, object]) -> Window | None:

@@ -92,6 +92,7 @@ class Line(Struct, gc=False):
     tool_result_meta: Any = None
     request_id: str = ""
     request: dict[str, Any] | None = None
+    response: Any = None
     result: str | None = None
     errors: Any = None
     is_error: bool = False
@@ -108,9 +109,11 @@ def _decode(raw: bytes) -> Line:
     """One odd field must not cost us a result or a request, or the run would hang."""
     try:
         return _decode_strictly(raw)
-    except msgspec.ValidationError:
+    except msgspec.DecodeError:
+        if not raw.startswith(b"{"):
+            raise
         line = Line()
-        for name, value in msgspec.json.decode(raw, type=dict[str, Any]).items():
+        for name, value in msgspec.json.decode(metering.finite(raw), type=dict[str, Any]).items():
             with suppress(msgspec.ValidationError, AttributeError):
                 setattr(line, name, getattr(msgspec.convert({name: value}, Line), name))
         return line
@@ -136,13 +139,12 @@ class ClaudeStream:
             response = {"behavior": "allow"} if request.allow else deny
             return Step(state, send=[_respond(request.request, "success", response=response)])
         reconnect = {"subtype": "mcp_reconnect", "serverName": "acc"}
-        line = {"type": "control_request", "request_id": request.id, "request": reconnect}
-        return Step(state, send=[] if state.finished else [_send(request.id, line)])
+        return Step(state, send=[] if state.finished else [_ask(request.id, reconnect)])
 
     def read(self, state: Conversation, raw: bytes) -> Step[Conversation]:
         try:
             line = _decode(raw)
-        except (msgspec.DecodeError, RecursionError):
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             return Step(
                 state, [Output(raw.decode(errors="replace").rstrip())] if raw.strip() else ()
             )
@@ -158,6 +160,8 @@ class ClaudeStream:
                 return Step(state, [Output(f"The provider gives no usable answer ({tries}).")])
             case "control_request":
                 return _control(state, line)
+            case "control_response":
+                return Step(replace(state, meter=usage.of_answer(state.meter, line.response)))
             case "control_cancel_request":
                 return Step(state, [transcript.PermissionWithdrawn(line.request_id)])
             case "rate_limit_event":
@@ -180,7 +184,7 @@ def _init(state: Conversation, line: Line) -> Step[Conversation]:
 def _quota(state: Conversation, info: object) -> Step[Conversation]:
     windows, reports = metering.news(state.windows, quota.windows(info))
     state = replace(state, windows=windows, resets_at=quota.resets_at(info))
-    if state.on_subscription and quota.is_billed(info) and not state.finished:
+    if quota.is_billed(info) and not state.finished:
         finished = Finished("It went over to paid extra usage.", "usage_limit", state.resets_at)
         return Step(replace(state, finished=True), [*reports, finished], abort=True)
     return Step(state, reports)
@@ -224,6 +228,9 @@ def _user(state: Conversation, line: Line) -> Step[Conversation]:
             calls = {id: each for id, each in state.calls.items() if id != block.tool_use_id}
             state = replace(state, calls=calls)
             entries += _tool_result(*call, block, line)
+    # A budget needs the cost before the result. On a subscription, asking could call the vendor.
+    if state.meter.replies and not (state.calls or state.on_subscription or state.finished):
+        return Step(state, entries, [_ask(f"usage-{state.meter.replies[-1]}", usage.ASK)])
     return Step(state, entries)
 
 
@@ -324,6 +331,10 @@ def _subject(tool: str, arguments: object) -> str:
 def _message_id(state: Conversation, id: str) -> str:
     # The tool drops a message whose id it has seen, in an earlier run of the conversation too.
     return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{state.nonce}/{id}"))
+
+
+def _ask(id: str, request: object) -> Send:
+    return _send(id, {"type": "control_request", "request_id": id, "request": request})
 
 
 def _respond(request: str, subtype: str, **fields: object) -> Send:

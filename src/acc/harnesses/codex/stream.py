@@ -9,12 +9,13 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from acc.core import transcript
 from acc.core.runs import Answer, Say
 from acc.core.transcript import CommandRan, Entry, Message, Output, PermissionAsked, Usage
-from acc.harnesses.codex import wire
+from acc.harnesses.codex import quota, wire
+from acc.harnesses.metering import beyond
 from acc.harnesses.protocol import Brief, Request, Send, Step
 from acc.redaction import CUT, MARK
 
@@ -60,6 +61,8 @@ class Conversation(Struct, frozen=True):
     used: Usage = Usage()
     last_message: str = ""
     finished: bool = False
+    on_subscription: bool = False
+    limits: quota.Quota = quota.Quota()
 
 
 class CodexStream:
@@ -140,7 +143,7 @@ def _response(state: Conversation, id: str, line: wire.Line) -> Step[Conversatio
             return _finish(
                 state, f"Its login is of the kind {result.auth_method}.", "billing_mismatch"
             )
-        return _open(state)
+        return _open(replace(state, on_subscription=True))
     if id == "models" and state.settings:
         family = (state.settings.get("model") or "").removeprefix("newest:")
         if model := wire.newest(family, result.data):
@@ -224,11 +227,12 @@ def _notice(state: Conversation, method: str, params: wire.Params) -> Step[Conve
             return _turn_ended(state, params.turn)
         case "thread/tokenUsage/updated" if ours:
             total = params.token_usage.total.usage
-            pairs = zip(astuple(total), astuple(state.used), strict=True)
-            more = Usage(*(max(now - before, 0) for now, before in pairs))
+            more = beyond(total, state.used)
             # A resumed thread begins by repeating its old total.
             new = params.turn_id == state.turn and more != Usage()
             return Step(replace(state, used=total), [more] if new else ())
+        case "account/rateLimits/updated":
+            return _limits(state, params.rate_limits)
         case "model/rerouted" if params.to_model != state.model:
             served = transcript.ModelServed(params.to_model)
             return Step(replace(state, model=served.model), [served])
@@ -240,6 +244,15 @@ def _notice(state: Conversation, method: str, params: wire.Params) -> Step[Conve
         case "warning" | "configWarning":
             return Step(state, [Output(params.message or params.summary or "")])
     return Step(state)
+
+
+def _limits(state: Conversation, update: object) -> Step[Conversation]:
+    limits, reports = quota.updated(state.limits, update, state.model)
+    state = replace(state, limits=limits)
+    if state.on_subscription and limits.is_billed and not state.finished:
+        end = _finish(state, "The plan is used up, and it would spend credits.", "usage_limit")
+        return Step(end.state, [*reports, *end.entries], abort=True)
+    return Step(state, reports)
 
 
 def _started(state: Conversation, item: wire.Item) -> Step[Conversation]:
@@ -294,7 +307,9 @@ def _completed(state: Conversation, item: wire.Item) -> Step[Conversation]:
 
 def _turn_ended(state: Conversation, turn: wire.Turn) -> Step[Conversation]:
     if turn.error:
-        return _finish(state, turn.error.message, turn.error.failure)
+        if (failure := turn.error.failure) == "usage_limit":
+            failure = state.limits.refusal(state.on_subscription)
+        return _finish(state, turn.error.message, failure)
     if turn.status != "completed":
         return _finish(state, f"The turn ended as {turn.status}.", "agent_error")
     # A Codex that did not even echo the opening message will not tell us, so we do not wait for it.
@@ -308,7 +323,8 @@ def _turn_ended(state: Conversation, turn: wire.Turn) -> Step[Conversation]:
 def _finish(state: Conversation, message: str, failure: str | None = None) -> Step[Conversation]:
     running = [CommandRan(command, None) for command in state.commands.values()]
     state = replace(state, finished=True, commands={})
-    return Step(state, [*running, transcript.Finished(message, failure)])
+    resets_at = state.limits.resets_at if failure == "usage_limit" else None
+    return Step(state, [*running, transcript.Finished(message, failure, resets_at)])
 
 
 def _without(ids: tuple[str, ...], id: str) -> tuple[str, ...]:

@@ -2,30 +2,31 @@
 
 import re
 import shlex
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from acc.core.transcript import Usage
+from acc.harnesses.metering import finite
+from acc.harnesses.protocol import http_failure
 
 SHELL = re.compile(r"(?:/usr|/usr/local|/opt/homebrew)?/bin/(?:ba|z|da)?sh")
-FAILURES: dict[str | int, str] = {
-    401: "not_logged_in",
-    404: "model_not_found",
-    429: "rate_limited",
+FAILURES = {
     "unauthorized": "not_logged_in",
     "modelNotFound": "model_not_found",
     "rateLimitExceeded": "rate_limited",
     "usageLimitExceeded": "usage_limit",
-    "apiKeySpendLimitExceeded": "usage_limit",
-    "projectSpendLimitExceeded": "usage_limit",
-    "organizationSpendLimitExceeded": "usage_limit",
-    "contextWindowExceeded": "agent_error",
-    "sessionBudgetExceeded": "agent_error",
-    "tooManyDenials": "agent_error",
-    "sandboxError": "agent_error",
+    "apiKeySpendLimitExceeded": "out_of_credit",
+    "projectSpendLimitExceeded": "out_of_credit",
+    "organizationSpendLimitExceeded": "out_of_credit",
+    "internalServerError": "provider_error",
+    "serverOverloaded": "provider_error",
+    "flexUnavailable": "provider_error",
+    "policyCapacityUnavailable": "provider_error",
 }
+# A total that is absurd is passed over whole, and the next one makes up for it.
+Count = Annotated[int, Meta(ge=0, le=10**12)]
 
 
 class _Wire(Struct, frozen=True, gc=False, rename="camel"):
@@ -45,9 +46,10 @@ class Error(_Wire, frozen=True):
     def failure(self) -> str:
         kind = self.codex_error_info
         if isinstance(kind, dict):
-            status = next(iter(kind.values()), Http()).http_status_code
-            return FAILURES.get(status or 0, "provider_error")
-        return FAILURES.get(kind or "", "provider_error")
+            return http_failure(next(iter(kind.values()), Http()).http_status_code)
+        # A broken stream is of the kind "other", as is a request that can never succeed.
+        broken = self.message.startswith("stream disconnected")
+        return FAILURES.get(kind or "", "provider_error" if broken else "agent_error")
 
 
 class ChangeKind(Struct, frozen=True):
@@ -88,9 +90,9 @@ class Turn(_Wire, frozen=True):
 
 
 class Tokens(_Wire, frozen=True):
-    input_tokens: int = 0
-    cached_input_tokens: int = 0
-    output_tokens: int = 0
+    input_tokens: Count = 0
+    cached_input_tokens: Count = 0
+    output_tokens: Count = 0
 
     @property
     def usage(self) -> Usage:
@@ -114,6 +116,7 @@ class Params(_Wire, frozen=True):
     item: Item = Item()
     turn: Turn = Turn()
     token_usage: TokenUsage = TokenUsage()
+    rate_limits: Any = None
     error: Error | str | None = None
     message: str | None = None
     summary: str | None = None
@@ -150,7 +153,14 @@ class Line(_Wire, frozen=True):
     error: Error | None = None
 
 
-decode = msgspec.json.Decoder(Line).decode
+_decode = msgspec.json.Decoder(Line).decode
+
+
+def decode(raw: bytes) -> Line:
+    try:
+        return _decode(raw)
+    except msgspec.DecodeError:
+        return _decode(finite(raw))
 
 
 def script(command: str, cwd: str | None, worktree: str) -> str:
