@@ -20,11 +20,20 @@ class Clock(Protocol):
     async def sleep(self, seconds: float) -> None: ...
 
 
+class Notification(NamedTuple):
+    title: str
+    body: str
+    critical: bool
+
+
 class Egress(Protocol):
     """All that the engine itself sends off this machine."""
 
     async def post(self, url: str, body: object) -> None:
         """Sends JSON once. A Refusal says why it failed, and never holds the URL."""
+
+    async def notify(self, url: str, notification: Notification) -> None:
+        """Sends plain text once to an Apprise URL, and fails as `post` does."""
 
 
 class Cursor(NamedTuple):

@@ -14,6 +14,7 @@ from acc.cli import (
     inbox,
     issues,
     kill,
+    notify,
     output,
     queues,
     runs,
@@ -37,7 +38,7 @@ def acc() -> None:
     """
 
 
-for area in (setup, engine, issues, assign, work, queues, runs, inbox, digest, clean, kill):
+for area in (setup, engine, issues, assign, work, queues, runs, inbox, digest, notify, clean, kill):
     for command in area.COMMANDS:
         acc.add_command(command)
 

@@ -11,7 +11,18 @@ from litestar.openapi.plugins import JsonRenderPlugin
 
 from acc.daemon import Daemon
 from acc.errors import Refusal
-from acc.server import cleanup, commands, digest, events, inbox, issues, project, runs, sockets
+from acc.server import (
+    cleanup,
+    commands,
+    digest,
+    events,
+    inbox,
+    issues,
+    notify,
+    project,
+    runs,
+    sockets,
+)
 from acc.server.guard import Application, Guard
 from acc.server.tool_door import ToolDoor
 
@@ -21,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 MAX_BODY = 2_000_000
 STATUSES = {"not_found": 404, "forbidden": 403}
-AREAS = (cleanup, commands, digest, events, inbox, issues, project, runs, sockets)
+AREAS = (cleanup, commands, digest, events, inbox, issues, notify, project, runs, sockets)
 
 
 def build(daemon: Daemon) -> tuple[Application, ToolDoor]:
