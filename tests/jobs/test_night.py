@@ -104,7 +104,7 @@ def evening(project):
     for number in range(1, 31):
         blockers = [f"ACC-{each}" for each in BLOCKERS.get(number, [])]
         draft = {"title": f"Job {number}", "labels": ["night"], "blocked_by": blockers}
-        project.api("POST", "/issues", json=draft).raise_for_status()
+        project.api("POST", "/api/issues", json=draft).raise_for_status()
     project.acc("pause")
     project.acc("assign", LIMITED, "ann")
     project.acc("assign", STALLS, "ACC-20", "bob")

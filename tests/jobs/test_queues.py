@@ -7,7 +7,9 @@ GATED = f"agent.say(agent.prompt); wait_for('go'); {OWN_FILE}"
 
 
 def add(project, count=1, **draft):
-    made = (project.api("POST", "/issues", json={"title": "Do it", **draft}) for _ in range(count))
+    made = (
+        project.api("POST", "/api/issues", json={"title": "Do it", **draft}) for _ in range(count)
+    )
     return [reply.raise_for_status().json()["key"] for reply in made]
 
 

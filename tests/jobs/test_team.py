@@ -98,6 +98,7 @@ def test_a_finding_becomes_one_linked_issue(project):
 
 
 def test_a_message_reaches_a_live_teammate_at_once_and_wakes_no_idle_one(project):
+    project.config["policies"]["peer_review"] = False
     project.agent("dev", """
         for _ in range(2):
             agent.call("send_message", to="all", text="I renamed the table")

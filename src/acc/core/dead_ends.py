@@ -16,9 +16,6 @@ from acc.core.team import Problem
 if TYPE_CHECKING:
     from acc.core.state import State
 
-# A limit that ends within a night needs nobody.
-LONG_PAUSE = 12 * 3600
-
 
 class RerouteReviews(Command, frozen=True):
     def decide(self, ctx: Context) -> Events:
@@ -47,9 +44,10 @@ def stuck(state: State) -> Iterator[RaiseAlert]:
         yield RaiseAlert("dead_end", problem.cause, only, title, remedy)
 
 
-def long_limits(state: State, now: float) -> Iterator[RaiseAlert]:
+def long_limits(state: State) -> Iterator[RaiseAlert]:
+    """A limit that ends within a night needs nobody."""
     for login in state.logins.live():
-        if login.paused_until and login.paused_until - now > LONG_PAUSE:
+        if login.paused_until and login.for_long:
             agents = [n for n in state.config.agents if logins.of(state, n).id == login.id]
             if any(assignment.agent in agents for assignment in waiting.queued(state)):
                 title = f"A usage limit holds {listed(agents)} until {when(login.paused_until)}"

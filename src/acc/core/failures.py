@@ -50,7 +50,7 @@ FAILURES = {
     "conversation_lost": Failure("The conversation no longer exists", f"Start anew: {_RETRY}."),
     "agent_error": Failure("The coding tool gave up", f"Read `acc logs {{run}}`, then {_RETRY}."),
     "crashed": Failure(
-        "The coding tool ended without a result", f"Its work is kept; to carry on, {_RETRY}.", 1
+        "The coding tool ended without a result", f"Its work is kept; to carry on, {_RETRY}."
     ),
     "orphaned": Failure(
         "The run's supervisor died without a trace", f"Its work is kept; to carry on, {_RETRY}."

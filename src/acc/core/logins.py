@@ -15,6 +15,7 @@ from acc.core.transcript import Window
 if TYPE_CHECKING:
     from acc.core.state import State
 
+NIGHT = 12 * 3600
 LIMIT = "the usage limit to reset"
 OUTAGE = "the provider to recover; the next try is"
 
@@ -24,6 +25,7 @@ class Login(Record, frozen=True, kw_only=True):
     windows: tuple[Window, ...] = ()
     paused_until: float | None = None
     waits_for: str = ""
+    for_long: bool = False
 
     @property
     def next_change(self) -> float | None:
@@ -51,7 +53,8 @@ class LoginPaused(Event, frozen=True):
     waits_for: str
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
-        yield replace(_named(state, self.login), paused_until=self.until, waits_for=self.waits_for)
+        login, for_long = _named(state, self.login), self.until - stamp.time > NIGHT
+        yield replace(login, paused_until=self.until, waits_for=self.waits_for, for_long=for_long)
 
 
 class LoginRefreshed(Event, frozen=True):
@@ -116,14 +119,21 @@ def reserved_until(state: State, agent: str) -> float | None:
     reserve = state.config.agents[agent].reserve
     if not (reserve and state.config.policies.rules.limits):
         return None
-    spent = (w.resets_at for w in of(state, agent).windows if w.used_percent >= 100 - reserve)
+    spent = (w.resets_at for w in _windows(state, agent) if w.used_percent >= 100 - reserve)
     return max(filter(None, spent), default=None)
 
 
 def percent_left(state: State, agent: str) -> float | None:
     """Of the window with the least to spare, less the reserve. None until the vendor has said."""
-    used = max((window.used_percent for window in of(state, agent).windows), default=None)
+    used = max((window.used_percent for window in _windows(state, agent)), default=None)
     return None if used is None else max(0, 100 - used - state.config.agents[agent].reserve)
+
+
+def _windows(state: State, agent: str) -> list[Window]:
+    """One like `7d opus` binds that model alone."""
+    model = state.config.agents[agent].model.lower()
+    windows = of(state, agent).windows
+    return [each for each in windows if not model or each.name.partition(" ")[2] in model]
 
 
 def _named(state: State, name: str) -> Login:

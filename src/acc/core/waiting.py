@@ -125,6 +125,6 @@ def _of_agent(state: State, name: str) -> Iterator[Wait]:
     if team.standing(state, name).paused:
         yield Wait("owner", f"`acc resume {name}`")
     if text := logins.wait(state, name):
-        yield Wait("time", text)
+        yield Wait("owner" if logins.of(state, name).for_long else "time", text)
     if sum(run.agent == name for run in state.runs.live()) >= state.config.agents[name].concurrency:
         yield Wait("slot", "a free slot")

@@ -66,4 +66,5 @@ def _settings(runtime: str) -> str:
     }
     place = {"image": IMAGE} if runtime == "docker" else {"toolchain": [sys.base_prefix]}
     checks = {"runtime": runtime, **place, "required": {"test": TEST}}
-    return tomlkit.dumps({"project": {"key": "DEMO"}, "checks": checks, "agents": agents})
+    quiet = {"notifications": {"desktop": False}, "policies": {"keep_awake": False}}
+    return tomlkit.dumps({"project": {"key": "DEMO"}, "checks": checks, "agents": agents, **quiet})

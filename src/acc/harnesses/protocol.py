@@ -113,7 +113,7 @@ class Harness(Protocol[S]):
         """What would keep a run from starting. Quick: it starts no process."""
 
     async def probe_login(self, agent: AgentConfig, env: Mapping[str, str]) -> Refusal | None:
-        """Whether the subscription's login is there. Makes no model request."""
+        """A Refusal if the tool says that it has no subscription login. Makes no model request."""
 
     def blind_spot(self, agent: AgentConfig) -> str:
         """What we cannot see of the agent's commands, as a phrase. Empty if nothing."""

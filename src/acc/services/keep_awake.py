@@ -5,8 +5,7 @@ import logging
 from collections.abc import Iterator
 
 from acc import helpers, host
-from acc.core import decisions, dispatch, merges
-from acc.core.assignments import Assignment
+from acc.core import decisions, merges, waiting
 from acc.core.quoting import one_line
 from acc.core.state import State
 from acc.kernel import Job
@@ -63,7 +62,7 @@ def _is_active(state: State) -> bool:
         state.runs.live()
         or state.checks.live()
         or _is_proving(state)
-        or any(_starts_by_itself(state, each) for each in dispatch.queued(state))
+        or any(waiting.will_start(state, each) for each in waiting.queued(state))
     )
 
 
@@ -77,7 +76,3 @@ def _is_proving(state: State) -> bool:
     if merging := merges.next_in_queue(state):
         issues.add(merging.issue)
     return bool(issues and issues - {a.issue for a in state.alerts.live() if a.topic == "job"})
-
-
-def _starts_by_itself(state: State, assignment: Assignment) -> bool:
-    return dispatch.waits_for(state, assignment) is None

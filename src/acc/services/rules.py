@@ -32,7 +32,7 @@ class Rules:
         idle_after = state.config.policies.idle_after
         yield from self._alerts(state, "idle", dead_ends.idle(state), idle_after)
         yield from self._alerts(state, "dead_end", dead_ends.stuck(state))
-        yield from self._alerts(state, "limit", dead_ends.long_limits(state, self._clock.now()))
+        yield from self._alerts(state, "limit", dead_ends.long_limits(state))
         if not state.runs.live():
             yield from self._alerts(state, "port", ())
 

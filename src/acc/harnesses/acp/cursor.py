@@ -76,6 +76,6 @@ class CursorHarness(AcpHarness):
         status = await asyncio.to_thread(
             subprocess.run, argv, env=env, input=b"", capture_output=True, timeout=30
         )
-        if status.returncode or re.search(rb'"isAuthenticated"\s*:\s*false', status.stdout):
+        if re.search(rb'"isAuthenticated"\s*:\s*false', status.stdout):
             return Refusal("not_logged_in", "Cursor is not logged in.", "Run `cursor-agent login`.")
         return None

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -57,7 +58,7 @@ class ClaudeHarness(ClaudeStream):
             capture_output=True,
             timeout=30,
         )
-        if status.returncode:
+        if re.search(rb'"loggedIn"\s*:\s*false', status.stdout):
             return Refusal(
                 "not_logged_in", "Claude Code is not logged in.", "Run `claude auth login`."
             )
