@@ -1,0 +1,67 @@
+"""Removing a worktree, in steps that a crash may end anywhere. Callers hold its lock."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from acc import trash
+from acc.errors import Refusal, Unavailable
+from acc.git import salvage
+from acc.git.files import on_disk, remove
+from acc.git.repository import HEADS, Repository
+from acc.git.worktrees import Worktrees, _link_to_git_dir
+
+
+class Removal:
+    def __init__(self, worktrees: Worktrees, path: Path) -> None:
+        self._worktrees = worktrees
+        self._repository = worktrees.repository
+        self.path = path
+        self.git_dir = worktrees.git_dir(path)
+
+    def require_unlocked(self) -> None:
+        if (self.git_dir / "locked").exists():
+            raise Refusal("locked", "it is locked; `git worktree unlock` frees it")
+
+    async def save(self, branch: str | None, skip: Sequence[str]) -> list[str]:
+        """Returns all the refs that hold work from this path, an earlier cleanup's too."""
+        filled = self._worktrees._is_filled(self.path)
+        scratch = trash.beside(self.path)
+        await on_disk(scratch.mkdir, mode=0o700, parents=True)
+        try:
+            saving = salvage.Salvage(self._repository, self.path, self.git_dir, scratch, skip)
+            await saving.save(filled=filled, branch=branch)
+        finally:
+            await on_disk(remove, scratch)
+        query = ("for-each-ref", "--format=%(refname)", salvage.prefix(self.path))
+        return (await self._repository.git.line(*query)).split()
+
+    def drop_files(self) -> None:
+        """First, since files that have lost their git dir would be taken up again as they are."""
+        trash.put(self.path)
+
+    def drop_git_dir(self) -> None:
+        trash.put(self.git_dir, self._repository.common_dir)
+        _link_to_git_dir(self.path).unlink(missing_ok=True)
+
+
+def names_on_disk(folder: Path) -> set[str]:
+    """Of worktrees, whole or in part: the link to the git dir is the last thing to go."""
+    names = os.listdir(folder) if folder.is_dir() else []
+    return {name[1:].removesuffix(".git") if name[0] == "." else name for name in names}
+
+
+async def merged_tip(repository: Repository, branch: str, tip: str) -> str | None:
+    """The branch's commit, if `tip` holds all of it."""
+    sha = await repository.branch_tip(branch)
+    return sha if sha and await repository.reaches(tip, sha) else None
+
+
+async def delete_branch(repository: Repository, branch: str, sha: str) -> bool:
+    """Unless it has moved, or is checked out."""
+    with suppress(Unavailable):
+        await repository.require_unused(branch)
+        await repository.git("update-ref", "--no-deref", "-d", HEADS + branch, sha)
+        return True
+    return False
