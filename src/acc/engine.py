@@ -2,8 +2,9 @@
 
 import asyncio
 import os
+import sqlite3
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from acc.store.cursors import Cursors
 from acc.store.database import atomically, open_database, open_reader
 from acc.store.events import EventLog
 from acc.store.outbox import Outbox
+from acc.store.room import with_room
 
 SNAPSHOT_EVERY = 5000
 
@@ -53,11 +55,7 @@ class Engine:
         try:
             transaction.run(command, actor, float(self._clock.now()))
             if transaction.applied or cursor:
-                with atomically(self._db):
-                    self.events.append(transaction.applied)
-                    self.outbox.add(transaction.writes)
-                    if cursor:
-                        self._cursors.put(cursor)
+                with_room(self._path.parent, lambda: self._store(transaction, cursor))
         except BaseException:
             transaction.undo()
             raise
@@ -84,7 +82,8 @@ class Engine:
 
     def snapshot(self) -> None:
         self._snapshot_at = self.state.seq
-        self._snapshots.save(self.state.seq, snapshots.encode(self.state))
+        with suppress(sqlite3.OperationalError):  # only a cache, which a full disk must do without
+            self._snapshots.save(self.state.seq, snapshots.encode(self.state))
 
     async def rebuild(self) -> Rebuilt:
         """Replay the whole log, and put the result in the projection's place."""
@@ -100,6 +99,13 @@ class Engine:
         if self.state.seq > self._snapshot_at:
             self.snapshot()
         self._db.close()
+
+    def _store(self, transaction: Transaction, cursor: Cursor | None) -> None:
+        with atomically(self._db):
+            self.events.append(transaction.applied)
+            self.outbox.add(transaction.writes)
+            if cursor:
+                self._cursors.put(cursor)
 
     def _replay(self) -> State:
         with closing(open_reader(self._path)) as reader:

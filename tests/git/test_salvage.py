@@ -1,11 +1,13 @@
 import os
 import shutil
+import subprocess
 
 import pytest
 
 from acc import trash
 from acc.errors import Refusal
-from acc.git import files, removal
+from acc.git import files, hooks, removal
+from acc.git.process import quoted
 from acc.git.removal import Removal
 
 pytestmark = pytest.mark.anyio
@@ -117,17 +119,10 @@ async def test_an_unfinished_merge_or_rebase_is_saved(owner, agent, clean, start
 
 
 async def test_every_entry_of_its_own_stash_is_saved(owner, agent, clean, worktrees, base):
-    from acc.git import hooks
-
     await hooks.install(worktrees, base / "hooks", agent.path, scope=["**"], protected=[])
     for text in ("first", "second"):
         agent.write({"README": text, "new": text})
-        assert (
-            os.spawnlp(
-                os.P_WAIT, "env", "env", "-C", agent.path, base / "hooks/bin/git", "stash", "-uq"
-            )
-            == 0
-        )
+        subprocess.run([base / "hooks/bin/git", "stash", "-uq"], cwd=agent.path, check=True)
 
     saved = await clean()
 
@@ -140,6 +135,14 @@ async def test_every_entry_of_its_own_stash_is_saved(owner, agent, clean, worktr
 async def test_a_clean_submodule_needs_no_ref(agent, clean, library, depth):
     agent.git("submodule", "add", *depth, library.path.as_uri(), "libs/one")
     agent.commit()
+
+    assert await clean() == {}
+
+
+async def test_borrowed_commits_need_no_ref(agent, clean, library):
+    inner = agent.init(agent.path / "inner")
+    inner.write({".git/objects/info/alternates": quoted(f"{library.path}/.git/objects")})
+    inner.git("checkout", "-q", library.git("rev-parse", "HEAD"))
 
     assert await clean() == {}
 

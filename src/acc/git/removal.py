@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from acc import trash
-from acc.errors import Refusal, Unavailable
+from acc.errors import Refusal
 from acc.git import salvage
 from acc.git.files import on_disk, remove
 from acc.git.repository import HEADS, Repository
@@ -52,16 +51,12 @@ def names_on_disk(folder: Path) -> set[str]:
     return {name[1:].removesuffix(".git") if name[0] == "." else name for name in names}
 
 
-async def merged_tip(repository: Repository, branch: str, tip: str) -> str | None:
-    """The branch's commit, if `tip` holds all of it."""
-    sha = await repository.branch_tip(branch)
-    return sha if sha and await repository.reaches(tip, sha) else None
+async def require_merged(repository: Repository, sha: str, tip: str) -> None:
+    if not await repository.reaches(tip, sha):
+        raise Refusal("unmerged", "it has commits that are not merged")
 
 
-async def delete_branch(repository: Repository, branch: str, sha: str) -> bool:
-    """Unless it has moved, or is checked out."""
-    with suppress(Unavailable):
-        await repository.require_unused(branch)
-        await repository.git("update-ref", "--no-deref", "-d", HEADS + branch, sha)
-        return True
-    return False
+async def delete_branch(repository: Repository, branch: str, sha: str) -> None:
+    """Refused if it has moved, or is checked out."""
+    await repository.require_unused(branch)
+    await repository.git("update-ref", "--no-deref", "-d", HEADS + branch, sha)

@@ -118,6 +118,7 @@ class Salvage:
         stashes = await _reflog(theirs, "refs/stash")
         commits = await _commits(theirs, await _visited(theirs, git_dir, ["refs/heads/"]))
         fetched = await _commits(theirs, await _named_in(git_dir, ["FETCH_HEAD", "shallow"]))
+        fetched += await _commits(self._lenders(git_dir), commits)
         if twin.exists():
             fetched += await _commits(self._reader(twin), commits)
         work = _by_kind("stash", stashes)
@@ -147,6 +148,14 @@ class Salvage:
         git = self._git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=stores, GIT_ALLOW_PROTOCOL="")
         pack = str(self._repository.common_dir / "objects/pack/pack")
         await git("pack-objects", "--revs", "-q", pack, stdin=_lines(commits), limit=SLOW)
+
+    def _lenders(self, git_dir: Path) -> Git:
+        """Sees only the objects that a repository borrows."""
+        file = git_dir / "objects/info/alternates"
+        stores = os.fsdecode(file.read_bytes()).splitlines() if file.is_file() else []
+        return self._reader(git_dir).using(
+            GIT_OBJECT_DIRECTORY=self._scratch, GIT_ALTERNATE_OBJECT_DIRECTORIES=":".join(stores)
+        )
 
     def _reader(self, git_dir: Path) -> Git:
         # With no protocol allowed, a missing object cannot make git call the agent's "remote".

@@ -16,6 +16,10 @@ MAX_BYTES = 10 * 2**30
 STAMP = "stamp"
 
 
+def last_uses(folder: Path) -> dict[Path, float]:
+    return {stamp.parent: os.path.getmtime(stamp) for stamp in folder.glob(f"*/{STAMP}")}
+
+
 class Cache:
     def __init__(self, folder: Path, scratch: Path) -> None:
         self._folder = folder
@@ -25,8 +29,8 @@ class Cache:
 
     def keys(self) -> list[str]:
         """The most recently used comes first."""
-        stamps = sorted(self._folder.glob(f"*/{STAMP}"), key=os.path.getmtime, reverse=True)
-        return [stamp.parent.name for stamp in stamps]
+        used = last_uses(self._folder)
+        return [entry.name for entry in sorted(used, key=used.__getitem__, reverse=True)]
 
     @asynccontextmanager
     async def use(

@@ -12,12 +12,16 @@ from acc.core.quoting import one_line
 from acc.errors import Refusal, Unavailable
 from acc.kernel import Clock, Job, Log, Service
 from acc.signals import Signal
+from acc.store import room
 
 logger = logging.getLogger(__name__)
 
 LONGEST_WAIT = 15
+WAIT_FOR_ROOM = 5
 # A job that failed in its own right, such as a prepare step, may be costly to try.
 LONGEST_WAIT_AFTER_FAILURE = 900
+# On a full disk these would fail, and the work would take the blame.
+NEED_ROOM = ("check", "merge", "adopt")
 
 Key = tuple[str, str]
 
@@ -47,8 +51,9 @@ class Scheduler:
                 try:
                     self._before()
                     self._reconcile()
-                except Exception:
-                    logger.exception("The jobs could not be worked out")
+                except Exception as error:
+                    if not room.is_lacking(error):
+                        logger.exception("The jobs could not be worked out")
                     asyncio.get_running_loop().call_later(LONGEST_WAIT, self.poke)
                 await self._changed.wait()
         finally:
@@ -69,6 +74,8 @@ class Scheduler:
             elif key not in owed and not task.cancelling():
                 task.cancel()
         for key in owed.keys() - self._tasks.keys():
+            if key[0] in NEED_ROOM and self._log.state.project.disk_low:
+                continue
             self._tasks[key] = asyncio.create_task(self._persist(owed[key]))
             self._tasks[key].add_done_callback(lambda _: self.poke())
         subjects = {" ".join(key) for key in owed}
@@ -83,12 +90,12 @@ class Scheduler:
             hurry = self._hurry.next()
             try:
                 await job.work()
-            except Refusal as refusal:
-                problem = refusal
             except Exception as error:
-                logger.exception("%s failed", subject)
-                cause = f"Our {job.kind} job failed: {one_line(repr(error))}."
-                problem = Unavailable("internal", cause, "It is tried again. See daemon.log.")
+                if room.is_lacking(error):  # the disk has an alert of its own
+                    self.poke()
+                    await self._pause(WAIT_FOR_ROOM, hurry)
+                    continue
+                problem = _problem(job, error)
             else:
                 self._tell(ClearAlert("job", subject))
                 return
@@ -113,3 +120,11 @@ class Scheduler:
         # With the disk full even an alert cannot be stored, and the job must still be retried.
         with suppress(Exception):
             self._log.execute(command)
+
+
+def _problem(job: Job, error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    logger.exception("%s %s failed", job.kind, job.subject)
+    cause = f"Our {job.kind} job failed: {one_line(repr(error))}."
+    return Unavailable("internal", cause, "It is tried again. See daemon.log.")

@@ -3,9 +3,12 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from acc.errors import Refusal
+from acc.store.room import with_room
 
 FORMAT = 1
 
@@ -37,9 +40,21 @@ CREATE TABLE cursors (run TEXT PRIMARY KEY, offset INTEGER NOT NULL, state BLOB 
 """
 
 
+class _Connection(sqlite3.Connection):
+    folder: Path
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        statement = partial(super().execute, sql, parameters)
+        # A full disk undoes a whole transaction, so only its owner can try again.
+        return statement() if self.in_transaction else with_room(self.folder, statement)
+
+
 def open_database(path: Path, schema: str = SCHEMA, format: int = FORMAT) -> sqlite3.Connection:
     """The one connection that writes, and so the only one that checkpoints."""
-    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(
+        path, isolation_level=None, check_same_thread=False, factory=_Connection
+    )
+    connection.folder = path.parent
     try:
         (found,) = connection.execute("PRAGMA user_version").fetchone()
     except sqlite3.DatabaseError as error:
