@@ -225,6 +225,8 @@ async def test_nothing_that_an_agent_set_up_runs_and_nothing_is_signed(
         place.write({".gitattributes": "* filter=trap diff=trap\n", "lib.py": "edited"})
         for key in ("filter.trap.clean", "diff.trap.textconv", "core.fsmonitor"):
             place.git("config", "--worktree", key, trap)
+        place.git("hash-object", "lib.py")
+        trap.with_suffix(".sprung").unlink()  # plain git does spring it
     owner.git("config", "commit.gpgSign", "true")
     owner.git("config", "gpg.program", trap)
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from acc.core.state import State
 
 TOPIC = "disk"
-# A failure may be stored only once there is room again, so a shortage explains those a little after.
+# Seconds. A failure on a full disk may be stored only once there is room again.
 AFTERMATH = 60
 _SYMPTOMS = ("launch_failed", "setup_failed", "git_failed", "crashed", "agent_error", "no_commits")
 
