@@ -14,6 +14,8 @@ COMMAND = [sys.executable, "-I", acp_agent.__file__]
 
 def add(project, harness):
     project.config["agents"]["dev"] = {"harness": harness, "command": COMMAND, "unsandboxed": True}
+    project.config["agents"]["dev"]["env"] = ["LOGGED_IN"]
+    project.env["LOGGED_IN"] = "1"
     return project
 
 
@@ -42,6 +44,15 @@ def test_cursor_is_not_started_in_a_repository_that_has_hooks_for_it(project):
     assert project.reaches("failed")["runs"][0]["failure"] == "launch_failed"
 
     assert ".cursor/hooks.json" in project.text("events") + project.text("inbox")
+
+
+def test_work_is_refused_until_the_owner_has_logged_in(project):
+    add(project, "cursor-cli").env.pop("LOGGED_IN")
+    project.up().acc("issue", "add", "Do it")
+
+    for agent in (["dev"], []):
+        assert "Run `cursor-agent login`" in project.refused("assign", "ACC-1", *agent)
+    assert "cannot run: Cursor is not logged in" in project.text("status")
 
 
 def test_cursors_login_is_probed():

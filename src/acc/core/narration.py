@@ -7,8 +7,10 @@ from acc.core.assignments import Assigned, HandedOver
 from acc.core.base import Event
 from acc.core.budgets import BudgetRaised
 from acc.core.checks import CheckEnded, CheckStarted
+from acc.core.cleanup import CleanedUp, CleanupFailed
 from acc.core.consent import AutoMergeSet, PermissionUsed
 from acc.core.decisions import DecisionClosed, DecisionOpened
+from acc.core.disk import DiskReported
 from acc.core.findings import FindingFiled
 from acc.core.issues import IssueImported, IssueMoved
 from acc.core.kill_switch import KillSwitchSet
@@ -100,6 +102,13 @@ def _describe(event: Event, state: State) -> str:
             return f"always allowed: {event.allowance.rule}"
         case ProposalAdvanced() if event.status in ("done", "failed"):
             return f"proposal {event.proposal} {event.status}. {event.detail}"
+        case CleanedUp(removed=removed):
+            saved = f"; its work is in {', '.join(removed.saved)}" if removed.saved else ""
+            return f"removed {removed.kind} {removed.name}{saved}"
+        case CleanupFailed(skipped=skipped):
+            return f"kept {skipped.kind} {skipped.name}: {skipped.reason}"
+        case DiskReported():
+            return "the disk is nearly full" if event.low else "the disk has room again"
         case MergeBuilt():
             return f"merge commit {event.merge[:8]} built; the branch has not moved"
         case TipSet():

@@ -13,6 +13,7 @@ from acc.clock import SystemClock
 from acc.errors import Refusal
 from acc.kernel import Clock
 from acc.server import process
+from acc.store import room
 
 
 def main(clock: Clock) -> int:
@@ -36,12 +37,16 @@ def main(clock: Clock) -> int:
         checkout = layout.find_checkout(options.root)
         layout.require_commits(checkout)
         data = layout.find_data(checkout)
+        if data.path.exists() and room.free(data.path) < room.BALLAST:
+            room.drop_ballast(data.path)
         process.claim(checkout, data)
         if options.rebuild:
             report(uvloop.run(process.rebuild(data)), "")
         else:
             uvloop.run(process.serve(checkout, data, clock, report))
-    except Refusal as refusal:
+    except (Refusal, OSError) as error:
+        remedy = "Check the data folder, and that its disk has room."
+        refusal = error if isinstance(error, Refusal) else Refusal("system", f"{error}.", remedy)
         report({"error": refusal.as_json()}, f"acc: {refusal}", to_stderr=True)
         return 1
     return 0

@@ -7,6 +7,8 @@ from msgspec import Struct
 from acc.core import usage, waiting
 from acc.core.alerts import AlertRaised
 from acc.core.base import Event
+from acc.core.cleanup import CleanedUp
+from acc.core.disk import DiskReported
 from acc.core.issues import Issue, IssueImported, IssueMoved
 from acc.core.logins import LoginPaused
 from acc.core.narration import describe
@@ -100,4 +102,6 @@ def _is_notable(event: Event) -> bool:
             return event.silence == "stalled"
         case AlertRaised():
             return event.alert.topic == "model"
-    return isinstance(event, LoginPaused)
+        case CleanedUp():
+            return bool(event.removed.saved)
+    return isinstance(event, LoginPaused | DiskReported)
