@@ -117,6 +117,15 @@ class Bench:
         self.command("kill-all", "--release")
         return took
 
+    def idle_cpu(self) -> float:
+        """In percent of a core, with thirty issues queued behind a paused agent."""
+        self.project.text("pause", "one")
+        for _ in range(30):
+            self.assign("one", self.add())
+        time.sleep(3)
+        daemon = psutil.Process(self.project.data.address().pid)
+        return daemon.cpu_percent(interval=30)
+
     def start_up(self) -> float:
         self.project.text("down")
         return self.command("up", "--detach")
@@ -146,6 +155,7 @@ def main() -> None:
         report("acc kill-all, eight runs, engine up", lambda: bench.kill_all(True), 3)
         report("acc kill-all, eight runs, engine down", lambda: bench.kill_all(False), 3)
         report("acc up --detach", bench.start_up, 5)
+        print(f"{'Idle CPU, with 30 issues waiting':48} {bench.idle_cpu():6.2f} %")
 
 
 if __name__ == "__main__":

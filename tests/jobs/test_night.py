@@ -113,19 +113,15 @@ def evening(project):
     project.acc("resume")
 
 
-def time_passes(project, seconds, condition):
-    """The clock jumps only while no agent but the silent one is at work, or it would stall them."""
+def until_merged(project, count):
+    """A step at a time, since each wait has its own time limit."""
+    for step in range(merged(project), count + 1):
+        until(lambda step=step: merged(project) >= step, project._story)
 
-    def step():
-        state = snapshot(project)
-        busy = any(run["ended"] is None and run["issue"] != STALLS for run in state["runs"])
-        at_rest = ("merged", "returned", "void", "deciding")
-        if not busy and all(each["stage"] in at_rest for each in state["submissions"]):
-            project.skip(seconds)
-            until(lambda: snapshot(project)["seq"] != state["seq"] or condition(), project._story)
-        return condition()
 
-    until(step, project._story)
+def was_nudged(project):
+    [run] = project.issue(STALLS)["runs"]
+    return run["silence"] == "nudged" and not run["mail"]
 
 
 def restart(project):
@@ -137,15 +133,23 @@ def restart(project):
 def test_a_night(project):
     evening(project)
 
-    until(lambda: merged(project) >= 3, project._story)
+    until_merged(project, 3)
     restart(project)
-    for count in range(4, 21, 4):
-        until(lambda count=count: merged(project) >= count, project._story)
+    until_merged(project, 20)
+    project.skip(60)
+    until_merged(project, 22)
+    project.reaches("failed", EMPTY)
+    project.asks("merge", FLAGGED)
+    # Only the silent agent is at work now, so a jump of the clock stalls no other.
+    until(lambda: sum(run["ended"] is None for run in snapshot(project)["runs"]) == 1)
+    project.skip(900)
+    until(lambda: was_nudged(project), project._story)
+    project.skip(900)
+    until_merged(project, 23)
+    restart(project)
     assert "usage limit to reset" in project.issue(LIMITED)["waits_for"]
-    time_passes(project, 900, lambda: states(project)["ACC-20"] == "verified")
-    restart(project)
-    assert states(project)[LIMITED] == "next"
-    time_passes(project, 5 * HOURS, lambda: merged(project) == 25)
+    project.skip(5 * HOURS)
+    until_merged(project, 25)
 
     morning = states(project)
     assert {key: state for key, state in morning.items() if state != "verified"} == {

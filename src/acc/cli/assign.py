@@ -10,6 +10,7 @@ import click
 from acc.cli import output, terms
 from acc.cli.client import Client, segment
 from acc.cli.issues import PRIORITIES, standing
+from acc.core.lifecycle import LANDED
 from acc.errors import Refusal
 
 KEY = re.compile(r"[A-Za-z][A-Za-z0-9]*-\d+")
@@ -136,7 +137,10 @@ def auto_merge(keys: tuple[str, ...], revoke: bool) -> None:
     client.command("set_auto_merge", issues=keys, allowed=not revoke)
     found = [client.get(f"/issues/{segment(key)}") for key in keys]
     then = "will wait for your merge Decision" if revoke else "may merge unasked"
-    output.show(found, f"{', '.join(issue['key'] for issue in found)} {then}.")
+    lines = (
+        f"{i['key']} is merged." if i["state"] in LANDED else f"{i['key']} {then}." for i in found
+    )
+    output.show(found, lines)
 
 
 COMMANDS = (assign, preflight, auto_merge)

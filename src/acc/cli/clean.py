@@ -23,9 +23,10 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     if removed:
         total = _size(sum(each["size"] for each in removed))
         yield output.styled(f"{'Would remove' if report['dry_run'] else 'Removed'} {total}", "bold")
-        yield from output.table(
-            [[each["kind"], each["name"], _note(each)] for each in removed], "  "
-        )
+        rows = [[e["kind"], e["name"], _note(e)] for e in removed if e["kind"] != "scratch"]
+        if scratch := [each["size"] for each in removed if each["kind"] == "scratch"]:
+            rows.append(["scratch", f"hooks and temp folders: {len(scratch)}", _size(sum(scratch))])
+        yield from output.table(rows, "  ")
     else:
         yield "Nothing to remove."
     if refs := [ref for each in removed for ref in each["saved"]]:

@@ -46,14 +46,9 @@ def _digest(found: dict[str, Any]) -> Iterator[str]:
     since = output.when(found["since"]) if found["since"] else "the start"
     yield f"Since {since}: {', '.join(counts) or 'nothing'}."
     for key, name in SECTIONS.items():
-        rows = []
-        for line in found[key]:
-            state = output.status(line["state"]) if key in ("stuck", "under_way") else ""
-            rows.append([line["issue"], state, line["title"][:70]])
-            if line["text"]:
-                rows.append(["", "", f"  {' '.join(line['text'].split())[:160]}"])
-        if rows:
-            yield from [output.styled(f"\n{name}", "bold"), *output.table(rows, "  ")]
+        if found[key]:
+            lines = _grouped(found[key]) if key == "under_way" else _rows(found[key], key)
+            yield from [output.styled(f"\n{name}", "bold"), *output.table(list(lines), "  ")]
     if incidents := found["incidents"]:
         yield output.styled("\nOn the way", "bold")
         rows = [[output.when(i["time"]), i["issue"] or "", i["text"]] for i in incidents]
@@ -63,7 +58,21 @@ def _digest(found: dict[str, Any]) -> Iterator[str]:
     if found["usage"]["runs"]:
         yield f"\nUsed: {output.used(found['usage'])}."
     if found["inbox"]:
-        yield output.styled(f"Waiting for you: {found['inbox']}. See `acc inbox`.", "yellow")
+        yield output.styled(f"In your inbox: {found['inbox']}. See `acc inbox`.", "yellow")
+
+
+def _rows(lines: list[dict[str, Any]], section: str) -> Iterator[list[str]]:
+    for line in lines:
+        yield [line["issue"], line["title"][:90]]
+        if section != "merged":
+            yield ["", output.plain(line["text"])[:200]]
+
+
+def _grouped(lines: list[dict[str, Any]]) -> Iterator[list[str]]:
+    groups: dict[str, list[str]] = {}
+    for line in lines:
+        groups.setdefault(line["text"] or line["state"], []).append(line["issue"])
+    return ([f"{', '.join(keys)}: {text}"] for text, keys in groups.items())
 
 
 @output.command()

@@ -52,7 +52,7 @@ def pick(state: State, key: str, without: tuple[str, ...] = ()) -> tuple[str, st
         category and f"{quality.of_agent(agent)} quality, where {category} needs {floor}",
         "bills, and no agent on a subscription fits" if config.bills(name) else "",
         "" if left is None else f"{left:.0f}% of its quota left",
-        "no agent is free to start" if is_away(state, name) else "",
+        "paused or at a limit, as are all that fit" if is_away(state, name) else "",
         f"{load} in hand" if load else "idle",
         f"the least burdened of {len(found)} that fit" if found[1:] else "the best fit",
     ]
