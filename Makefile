@@ -11,12 +11,13 @@ run: .venv/.installed
 	@$(BIN)/acc demo --yes
 
 test: .venv/.installed-dev
-	@scripts/need bwrap:bubblewrap
+	@scripts/need bwrap:bubblewrap git-lfs:git-lfs gpg:gnupg ssh-keygen:openssh-client
 	$(BIN)/pytest --numprocesses auto --quiet
 
 # The real coding tools and a real Docker engine, in a network that has only loopback. Needs root.
 test-real: .venv/.installed-dev .tools/clis/.installed
-	@scripts/need bwrap:bubblewrap socat:socat dockerd:docker.io debootstrap:debootstrap ip:iproute2
+	@scripts/need bwrap:bubblewrap socat:socat dockerd:docker.io debootstrap:debootstrap ip:iproute2 \
+		git-lfs:git-lfs ssh-keygen:openssh-client
 	$(BIN)/python -c 'from tests.support import docker_bed; docker_bed.root_file_system()'
 	unshare --net sh -c 'ip link set lo up && exec $(BIN)/pytest --numprocesses 2 --quiet -m "$(REAL)"'
 

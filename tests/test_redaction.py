@@ -10,6 +10,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from acc.redaction import CUT, MARK, MAX_LINE, Redactor
+from acc.redaction.values import secrets_in
 
 
 def noise(size, alphabet=string.ascii_letters + string.digits):
@@ -440,3 +441,56 @@ def test_a_chunk_waits_only_for_its_line_to_end_and_a_request_never_waits():
     assert stream.feed(chunk("o") + thought) == chunk("two")
     assert stream.feed(request) == thought + request
     assert stream.feed(chunk("x" * 5000) * 2) == chunk("x" * 10_000)
+
+
+ORDINARY_SETTINGS = """
+PORT=3000
+NODE_ENV=development
+DEBUG=true
+LOG_LEVEL=information # how much
+APP_TITLE="My fine application"
+API_URL=https://api.example.com/v2/items?limit=100
+AUTH_URL=https://login.example.com/oauth2/authorize
+DATABASE_URL=postgres://postgres:postgres@localhost:5432/app_development
+DB_PASSWORD=password
+DB_PASS=${OTHER_VARIABLE}
+KEYBOARD_LAYOUT=us-international
+AUTHOR=somebody-or-other
+TLS_KEY=./certs/server.key
+TOKEN_TTL=86400000
+LLM=claude-sonnet-4-5-20250929
+AWS_REGION=eu-central-1
+GIT_SHA=3f786850e387550fdab836ed7e6dc881de23001b
+STARTS=2024-01-01T10:00:00Z
+"""
+
+
+def test_ordinary_settings_hold_no_secret():
+    assert secrets_in(ORDINARY_SETTINGS) == set()
+    assert secrets_in('{"env": "staging-west", "hosts": ["db.internal"], "port": 5432}') == set()
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ("PORT=1\nDB_PASSWORD=swordfish\n", "swordfish"),
+        ("export API_KEY='correct horse battery' # ours\r\n", "correct horse battery"),
+        ("SESSION_SECRET=plain-words-here # ours", "plain-words-here"),
+        ('SIGNING_KEY="first line here\nsecond line here"', "first line here\nsecond line here"),
+        ('TOKEN="with \\"quotes\\" inside"', 'with "quotes" inside'),
+        ("# OLD_TOKEN=retired-but-valid", "retired-but-valid"),
+        ("ANYTHING=q8Zr2LmX0vTb", "q8Zr2LmX0vTb"),
+        ("DATABASE_URL=postgres://app:open%20sesame@db/app", "open sesame"),
+        ("FEED_URL=https://example.com/feed?page=1&access_token=plain-words", "plain-words"),
+        ("DB=Server=db;User Id=sa;Password=open-sesame;", "open-sesame"),
+        ("ALERTS_WEBHOOK_URL=https://example.com/api/q8Zr2LmX0vTb", "q8Zr2LmX0vTb"),
+        ("""ACCOUNT='{"client_secret": "plain-words"}'""", "plain-words"),
+        ('{"services": [{"clientSecret": "plain words", "port": 1}]}', "plain words"),
+        ('[db]\npasswords = ["plain words"]', "plain words"),
+        ("db:\n  password: plain words # ours\n", "plain words"),
+        ("//registry.example.com/:_authToken=plain-words", "plain-words"),
+        ("9b1deb4d3b7d4bad9bdd2b0d7b3dcb6d\n", "9b1deb4d3b7d4bad9bdd2b0d7b3dcb6d"),
+    ],
+)
+def test_secrets_are_found_in_files_of_settings(text, secret):
+    assert secret in secrets_in(text)

@@ -14,6 +14,11 @@ ALLOWED = frozenset(
     JAVA_HOME GOROOT GOPATH CARGO_HOME RUSTUP_HOME PYENV_ROOT NVM_DIR
     """.split()  # noqa: SIM905
 )
+# What a signer needs to find the owner's key, and to ask for its passphrase on their desktop.
+SIGNING = (
+    *("GNUPGHOME", "SSH_AUTH_SOCK", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"),
+    *("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "SSH_ASKPASS"),
+)
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|COOKIE|DSN", re.IGNORECASE)
 
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -22,17 +23,23 @@ def end_everything(data: DataFolder, tell_daemon: Callable[[], bool]) -> list[st
             _end_hung_daemons_sandboxes(data)
             await _remove_containers(data)
 
+    async def end_run(folder: Path) -> bool:
+        return any([await end(Runner(each)) for each in (folder, data.setup_of(folder.name))])
+
     async def end_all() -> list[str]:
         # A thread for each, or the last would wait for the first.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(256))
-        runners = [runner for runner in map(Runner, data.runs.glob("R*")) if runner.exit() is None]
-        _, *live = await asyncio.gather(end_checks(), *map(_end, runners))
-        return sorted(r.folder.name for r, was_live in zip(runners, live, strict=True) if was_live)
+        runs = list(data.runs.glob("R*"))
+        _, *live = await asyncio.gather(end_checks(), *map(end_run, runs))
+        return sorted(run.name for run, was_live in zip(runs, live, strict=True) if was_live)
 
     return asyncio.run(end_all())
 
 
-async def _end(runner: Runner) -> bool:
+async def end(runner: Runner) -> bool:
+    """Ends it with all its processes, and says whether it was live."""
+    if runner.exit() or not runner.folder.exists():
+        return False
     was_live = runner.attach(listen=False) is not None
     runner.stop()
     with suppress(TimeoutError):

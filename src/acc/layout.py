@@ -36,6 +36,8 @@ class DataFolder:
         self.runs = path / "runs"
         self.secrets = path / "secrets"
         self.install_token = self.secrets / "install-token"
+        self.copied = self.secrets / "copied.json"
+        self.ports = path / "ports.json"
         self.hooks = path / "hooks"
         self.harnesses = path / "harnesses"
         self.checks = path / "checks"
@@ -50,6 +52,10 @@ class DataFolder:
     def worktrees(self, checkout: Checkout) -> Path:
         # Spaces break build tools.
         return self.path / "worktrees" / "-".join(checkout.root.name.split())
+
+    def setup_of(self, run: str) -> Path:
+        """The folder of the runner that runs the set-up command, before the agent's."""
+        return self.runs / run / "setup"
 
     def create(self, checkout: Checkout) -> None:
         refuse_temp(self.path)

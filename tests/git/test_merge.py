@@ -1,6 +1,6 @@
 import pytest
 
-from acc.git import merge
+from acc.git import merge, signing
 from acc.git.process import GitError
 from acc.git.repository import Repository
 from acc.git.worktrees import Worktrees
@@ -130,7 +130,7 @@ async def test_the_commit_is_signed_if_the_owner_signs(owner, build, sides, sign
 
 @pytest.mark.parametrize("script", ["sleep 600", "exit 2"])
 async def test_a_signer_that_waits_or_fails_is_named(build, sides, signer, script, monkeypatch):
-    monkeypatch.setattr(merge, "SIGNING_LIMIT", 0.2)
+    monkeypatch.setattr(signing, "LIMIT", 0.2)
     signer(script)
     with pytest.raises(GitError, match="Signing the merge commit failed"):
         await build(*sides)

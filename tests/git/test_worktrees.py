@@ -147,10 +147,10 @@ async def test_a_name_that_we_only_meant_to_take_is_not_ours(owner, worktrees, p
 
 
 async def test_a_failure_leaves_nothing_behind(owner, worktrees, path):
-    start = owner.commit({".gitattributes": "*.py filter=lfs\n"})
-    owner.git("config", "filter.lfs.smudge", "no-such-lfs")
-    owner.git("config", "filter.lfs.required", "true")
-    with pytest.raises(GitError, match="no-such-lfs"):
+    start = owner.commit({".gitattributes": "*.py filter=gone\n"})
+    owner.git("config", "filter.gone.smudge", "no-such-filter")
+    owner.git("config", "filter.gone.required", "true")
+    with pytest.raises(GitError, match="no-such-filter"):
         await worktrees.create(path, BRANCH, start)
     assert owner.branches() == ["main"]
     assert not path.exists()

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from acc import settings
 from acc.onboarding.runtime import find_runtime, likely_runtime
 
 GO = {"go.mod": "module example.com/m\n\ngo 1.22.3\n"}
@@ -144,3 +145,46 @@ def test_hosts_come_from_the_users_tools_without_credentials(bench):
 def test_hosts_that_no_tool_names_are_left_out(bench):
     assert bench.propose(GO).sandbox.network == ()
     assert "`network` under [sandbox]" in bench.missing
+
+
+NODE = {"package.json": {"scripts": {"test": "tap"}, "devDependencies": {"tap": "1"}}}
+PYTHON = {"test_a.py": "def test_a(): pass\n"}
+
+
+@pytest.mark.parametrize(
+    ("files", "tool", "command"),
+    [
+        (NODE, "npm", "npm install --no-package-lock"),
+        (NODE | {"package-lock.json": {}}, "npm", "npm ci"),
+        (NODE | {"pnpm-lock.yaml": ""}, "pnpm", "pnpm install --frozen-lockfile ||"),
+        (PYTHON | {"pyproject.toml": "", "uv.lock": ""}, "uv", "uv sync --frozen ||"),
+        (PYTHON | {"poetry.lock": ""}, "poetry", "POETRY_VIRTUALENVS_IN_PROJECT=true poetry"),
+    ],
+)
+def test_set_up_needs_the_tool_and_cannot_fail_a_run(bench, files, tool, command):
+    assert bench.propose(files).worktrees.setup == ""
+    bench.tool(tool, {})
+    setup = bench.propose().worktrees.setup
+    assert setup.strip().startswith(command)
+    ran = bench.run(setup)
+    assert ran.returncode == 0
+    assert "dependencies are not installed" in ran.stdout
+
+
+def test_python_dependencies_go_into_the_worktree(bench):
+    bench.real_python()
+    pyproject = "[build-system]\nrequires = []\n[project]\noptional-dependencies.test = ['b']\n"
+    files = PYTHON | {"requirements.txt": "c\n", "pyproject.toml": pyproject}
+    setup = bench.propose(files).worktrees.setup
+    assert (
+        "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt -e '.[test]'" in setup
+    )
+
+
+def test_copying_secrets_is_only_suggested(bench):
+    bench.commit({".gitignore": ".env\n.env.local\nnode_modules\n", ".env.example": "", "a/b": ""})
+    bench.write(dict.fromkeys([".env", "a/.env.local", "only/.env", "node_modules/x/.env"], ""))
+    assert bench.propose().worktrees.copy == ()
+    chosen = settings.parse(bench.text.replace("# copy =", "copy ="))
+    assert chosen.worktrees.copy == (".env", "a/.env.local", "only/.env")
+    assert "`copy`" in bench.found

@@ -56,8 +56,8 @@ def script(source, **options):
     return Spec([sys.executable, "-Iuc", PRELUDE + textwrap.dedent(source)], "/", **options)
 
 
-async def start(runner, source, env=ENV, **options):
-    await runner.launch(script(source, **options), env)
+async def start(runner, source, env=ENV, secrets=(), **options):
+    await runner.launch(script(source, **options), env, secrets)
     return runner.attach()
 
 
@@ -220,7 +220,7 @@ async def test_secrets_reach_the_cli_but_no_file_or_command_line(runner, folder)
         sys.stdin.read()
         """,
         env={**ENV, "PROVIDER": 'sesame "é"'},
-        secret_env=["PROVIDER", "UNSET"],
+        secrets=['sesame "é"', "sesame " * 30_000],
     )
     assert "sesame" not in str(psutil.Process(pid).cmdline())
     runner.close_stdin(60)
@@ -372,3 +372,16 @@ def test_read_lines(tmp_path):
     assert read_lines(path, 0, limit=2) == ([b"a long line"], 12)
     assert read_lines(path, 12) == ([b"b\r", b""], 16)
     assert read_lines(path, 16) == ([], 16)
+
+
+@pytest.mark.parametrize("lines", [150, 100_000])
+@on_uvloop
+async def test_capped_output_keeps_its_beginning_and_its_end(runner, lines):
+    await runner.launch(Spec(["seq", str(lines)], "/", most_output=600), ENV)
+    runner.attach()
+    await ended(runner)
+    text = runner.stdout.read_text()
+    assert text.startswith("1\n2\n")
+    assert text.endswith(f"\n{lines - 1}\n{lines}\n")
+    assert len(text) < 650
+    assert ("left out" in text) == (len(text.split()) != lines) == (lines > 150)

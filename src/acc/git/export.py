@@ -8,11 +8,12 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from acc.errors import Refusal
+from acc.git import borrowing, lfs, submodules
 from acc.git.files import create, is_folder, on_disk, remove
 from acc.git.process import SLOW, GitError, quoted
 from acc.git.repository import Repository
@@ -21,7 +22,6 @@ from acc.git.threads import in_thread
 _EXECUTABLE, _SYMLINK, _SUBMODULE = "100755", "120000", "160000"
 _CHUNK = 1 << 20
 _UNSAFE = re.compile(r"(^|/)(\.{0,2}|\.git)(/|\Z)", re.IGNORECASE)
-_LFS_POINTER = re.compile(rb"version \S+/spec/v1\noid sha256:([0-9a-f]{64})\nsize \d+\n")
 
 
 class _Entry(NamedTuple):
@@ -35,11 +35,11 @@ class Source:
         self.sha = sha
         self._repository = repository
         self._git = repository.git
-        self._git_dirs = {repository.common_dir}
+        self._submodules: list[Path] | None = None
         self._listing: list[_Entry] | None = None
 
     async def files(self) -> dict[str, str]:
-        """Each path's object id. A submodule that the owner has not fetched is one entry."""
+        """Each path's object id. A submodule that is not on this machine is one entry."""
         return {entry.path: entry.oid for entry in await self._entries()}
 
     async def export(self, folder: Path, paths: Sequence[str] | None = None) -> None:
@@ -54,7 +54,11 @@ class Source:
             await self._git(
                 "cat-file", "--batch", "--buffer", stdin=request.encode(), stdout=blobs, limit=SLOW
             )
-            await on_disk(self._unpack, entries, blobs, str(folder))
+            await on_disk(self._unpack, entries, blobs, str(folder), await self._lfs_stores())
+
+    async def _lfs_stores(self) -> list[Path]:
+        git_dirs = [self._repository.common_dir, *(self._submodules or ())]
+        return [await lfs.store(borrowing.at(each, each), each) for each in git_dirs]
 
     async def _entries(self) -> list[_Entry]:
         if self._listing is None:
@@ -73,14 +77,17 @@ class Source:
 
     async def _find_submodule(self, entry: _Entry) -> bool:
         """Look in all the owner's submodules, since the commit's `.gitmodules` could lie."""
-        places = (self._repository.common_dir, self._repository.root / entry.path / ".git")
-        self._git_dirs |= await in_thread(lambda: {d for p in places for d in _git_dirs(p)})
-        stores = ":".join(quoted(str(git_dir / "objects")) for git_dir in self._git_dirs)
-        self._git = self._git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=stores)
+        if self._submodules is None:
+            found = await submodules.copies(self._repository)
+            stores = ":".join(quoted(str(git_dir / "objects")) for git_dir in found)
+            self._git = self._git.using(GIT_ALTERNATE_OBJECT_DIRECTORIES=stores)
+            self._submodules = found
         answer = await self._git("cat-file", "--batch-check", stdin=f"{entry.oid}\n".encode())
         return answer.split()[1] == b"commit"
 
-    def _unpack(self, entries: list[_Entry], blobs: IO[bytes], folder: str) -> None:
+    def _unpack(
+        self, entries: list[_Entry], blobs: IO[bytes], folder: str, stores: list[Path]
+    ) -> None:
         blobs.seek(0)
         for entry in entries:
             *parents, name = entry.path.split("/")
@@ -96,27 +103,17 @@ class Source:
                 os.symlink(blobs.read(int(header[2])), target)
             else:
                 with create(target, 0o755 if entry.mode == _EXECUTABLE else 0o644) as file:
-                    self._copy(blobs, int(header[2]), file)
+                    self._copy(blobs, int(header[2]), file, stores)
             blobs.read(1)
 
-    def _copy(self, blobs: IO[bytes], size: int, file: IO[bytes]) -> None:
+    def _copy(self, blobs: IO[bytes], size: int, file: IO[bytes], stores: list[Path]) -> None:
         for offset in range(0, size, _CHUNK):
             chunk = blobs.read(min(_CHUNK, size - offset))
-            if len(chunk) == size and (stored := self._large_file(chunk)):
+            if len(chunk) == size and (stored := lfs.content(stores, chunk)):
                 with stored.open("rb") as content:
                     shutil.copyfileobj(content, file)
             else:
                 file.write(chunk)
-
-    def _large_file(self, blob: bytes) -> Path | None:
-        """The file that a Git LFS pointer stands for, if the owner has fetched it."""
-        if pointer := _LFS_POINTER.fullmatch(blob):
-            oid = pointer[1].decode()
-            for git_dir in list(self._git_dirs):
-                stored = git_dir.resolve() / "lfs/objects" / oid[:2] / oid[2:4] / oid
-                if stored.is_file() and stored.resolve() == stored:
-                    return stored
-        return None
 
 
 def _parse(listing: bytes, prefix: str) -> list[_Entry]:
@@ -132,16 +129,6 @@ def _parse(listing: bytes, prefix: str) -> list[_Entry]:
             )
         entries.append(_Entry(prefix + path, mode, oid))
     return entries
-
-
-def _git_dirs(place: Path) -> Iterator[Path]:
-    """The git dirs at or under a place, with their submodules'. Names may hold slashes."""
-    if (place / "HEAD").is_file():
-        yield place
-        yield from _git_dirs(place / "modules")
-    elif is_folder(place):
-        for child in place.iterdir():
-            yield from _git_dirs(child)
 
 
 def _make_folders(folder: str, names: list[str]) -> str:

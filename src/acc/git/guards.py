@@ -31,6 +31,16 @@ def pre_commit(scope: Sequence[str], start: str | None) -> str | None:
     )
 
 
+def private_files(copied: Sequence[str]) -> str | None:
+    staged = _git("diff-index", "--cached", "--name-only", "--diff-filter=A", "-z", "HEAD", "--")
+    if not (found := sorted(set(copied).intersection(staged.split("\0")))):
+        return None
+    return (
+        f"One Connect: the owner's private files may not be committed: {', '.join(found)}. "
+        "Unstage them with `git restore --staged PATH`."
+    )
+
+
 def pre_push(protected: Sequence[str], updates: str) -> str | None:
     for update in updates.split("\n")[:-1]:
         ref = update.split(" ")[-2]
@@ -67,6 +77,8 @@ def main(hook: str, rules_file: str) -> str | None:
     rules = json.loads(Path(rules_file).read_bytes())
     if hook == "pre-push":
         return pre_push(rules["protected"], os.fsdecode(sys.stdin.buffer.read()))
+    if rules.get("copied") and (objection := private_files(rules["copied"])):
+        return objection
     return pre_commit(rules["scope"], rules["start"])
 
 

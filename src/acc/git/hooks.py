@@ -9,6 +9,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from acc.git import extras
 from acc.git.branches import read_claim
 from acc.git.files import on_disk, write
 from acc.git.process import as_variables, quoted
@@ -39,6 +40,9 @@ forward() {{
     hooks=$(GIT_CONFIG_COUNT=0 GIT_CONFIG_PARAMETERS= git rev-parse --git-path hooks) || exit
     # husky's folder is relative and ignored, so a fresh worktree has none.
     case $hooks in /*) ;; *) [ -d "$hooks" ] || hooks={root}/$hooks ;; esac
+    # Set-up installs its hooks for this worktree alone.
+    installed={installed}
+    if [ -n "$installed" ] && [ -x "$installed/$name" ]; then hooks=$installed; fi
     if [ -f "$hooks/$name" ] && [ -x "$hooks/$name" ] && ! [ "$hooks/$name" -ef "$0" ]; then
         PATH=${{0%/*}}/bin:$PATH exec "$hooks/$name" "$@"
     fi
@@ -88,20 +92,24 @@ async def install(
     scope: Sequence[str],
     protected: Sequence[str],
     ignore: Sequence[str] = (),
+    settings: Mapping[str, str] | None = None,
+    config: Mapping[str, str] | None = None,
 ) -> dict[str, str]:
     """Fill `folder`, and return the variables that apply it. Its `bin` belongs first on PATH."""
-    config = await worktrees.repository.config()
+    config = config or await worktrees.repository.config()
     root = worktrees.repository.root
     git_dir = worktrees.git_dir(worktree).resolve()
 
     def fill() -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        claim = read_claim(git_dir)
+        claim, ours = read_claim(git_dir), extras.read(git_dir)
         rules = {"scope": [*scope], "protected": [*protected], "start": claim and claim.start}
+        rules |= {"copied": [*ours.copied]}
+        excludes = [_own_excludes(config, root), *ignore, *map(_only, ours.paths), ""]
         write(folder / "scope.json", json.dumps(rules))
-        write(folder / "excludes", "\n".join([_own_excludes(config, root), *ignore, ""]))
-        write(folder / "config", _config_file(folder, config))
-        _write_hooks(folder, root)
+        write(folder / "excludes", "\n".join(excludes))
+        write(folder / "config", _config_file(folder, {**identity(config), **(settings or {})}))
+        _write_hooks(folder, root, ours.hooks)
         paths = {
             "git": shutil.which("git"),
             "git_dir": git_dir,
@@ -109,11 +117,7 @@ async def install(
             "config": folder / "config",
         }
         (folder / "bin").mkdir(exist_ok=True)
-        write(
-            folder / "bin/git",
-            _GIT.format(**{k: shlex.quote(str(v)) for k, v in paths.items()}),
-            0o755,
-        )
+        write(folder / "bin/git", _filled(_GIT, **paths), 0o755)
 
     await on_disk(fill)
     pattern = re.sub(r"[][*?\\]", r"\\\g<0>", str(git_dir))
@@ -127,18 +131,25 @@ def widen(folder: Path, scope: Sequence[str]) -> None:
         write(rules, json.dumps(json.loads(rules.read_bytes()) | {"scope": [*scope]}))
 
 
-def _write_hooks(folder: Path, root: Path) -> None:
-    python, rules = shlex.quote(sys.executable), shlex.quote(str(folder / "scope.json"))
-    write(
-        folder / "hook",
-        _SCRIPT.format(python=python, rules=rules, root=shlex.quote(str(root))),
-        0o755,
+def _only(path: str) -> str:
+    """The gitignore pattern for just that path."""
+    return "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path)
+
+
+def _write_hooks(folder: Path, root: Path, installed: str) -> None:
+    script = _filled(
+        _SCRIPT, python=sys.executable, rules=folder / "scope.json", root=root, installed=installed
     )
+    write(folder / "hook", script, 0o755)
     for name in set(NAMES) - set(os.listdir(folder)):
         (folder / name).symlink_to("hook")
 
 
-def _config_file(folder: Path, config: Mapping[str, str]) -> str:
+def _filled(script: str, **words: object) -> str:
+    return script.format(**{name: shlex.quote(str(word)) for name, word in words.items()})
+
+
+def _config_file(folder: Path, more: Mapping[str, str]) -> str:
     settings = {
         "core.hooksPath": str(folder),
         "core.excludesFile": str(folder / "excludes"),
@@ -146,9 +157,9 @@ def _config_file(folder: Path, config: Mapping[str, str]) -> str:
         "gc.auto": "0",
         "maintenance.auto": "false",
         "rerere.enabled": "false",
-        **identity(config),
+        **more,
     }
-    entries = ((*key.split("."), quoted(value)) for key, value in settings.items())
+    entries = ((*key.rsplit(".", 1), quoted(value)) for key, value in settings.items())
     return "".join(f"[{section}]\n\t{name} = {value}\n" for section, name, value in entries)
 
 

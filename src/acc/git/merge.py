@@ -7,12 +7,11 @@ attributes, merge drivers and recorded resolutions have no say, and nothing is c
 from collections.abc import Mapping
 from pathlib import Path
 
+from acc.git import signing
 from acc.git.files import on_disk, remove, write
 from acc.git.process import SLOW, Git, GitError, GitTimeout
 from acc.git.repository import Repository, identity
 from acc.git.worktrees import Worktrees
-
-SIGNING_LIMIT = 60.0
 
 _PLAIN_MERGE = {
     "core.sparseCheckout": "true",
@@ -40,7 +39,19 @@ async def build(worktrees: Worktrees, scratch: Path, *, onto: str, head: str, me
             tree = await _merged_tree(git, onto, head)
         finally:
             await on_disk(remove, scratch)
-    return await _commit(repository.git.using(identity(config)), tree, onto, head, message)
+    git = repository.git.using(identity(config) | {"i18n.commitEncoding": "UTF-8"})
+    arguments = (tree, "-p", onto, "-p", head)
+    if not signing.is_on(config):
+        return (await git("commit-tree", *arguments, stdin=_text(message))).decode().strip()
+    if unsigned := await signing.unsigned(git, head, excluding=onto):
+        message = f"{message.rstrip()}\n\nNot signed: {' '.join(sha[:12] for sha in unsigned)}"
+    try:
+        return await signing.commit(git, arguments, _text(message))
+    except GitError as error:
+        raise GitError(
+            f"Signing the merge commit failed: {error.cause}",
+            "Unlock your signing key so that it needs no passphrase now, then merge again.",
+        ) from error
 
 
 async def _borrow(repository: Repository, config: Mapping[str, str], scratch: Path) -> Git:
@@ -83,17 +94,5 @@ async def _merged_tree(git: Git, onto: str, head: str) -> str:
     return await git.line("write-tree")
 
 
-async def _commit(git: Git, tree: str, onto: str, head: str, message: str) -> str:
-    git = git.using({"i18n.commitEncoding": "UTF-8"})
-    command = ("commit-tree", tree, "-p", onto, "-p", head)
-    text = (message.replace("\0", "").rstrip() + "\n").encode(errors="replace")
-    # commit-tree does not read this setting by itself.
-    if await git.line("config", "--type=bool", "--default=false", "commit.gpgSign") == "false":
-        return (await git(*command, stdin=text)).decode().strip()
-    try:
-        return (await git(*command, "-S", stdin=text, limit=SIGNING_LIMIT)).decode().strip()
-    except GitError as error:
-        raise GitError(
-            f"Signing the merge commit failed: {error.cause}",
-            "Unlock your signing key so that it needs no passphrase now, then merge again.",
-        ) from error
+def _text(message: str) -> bytes:
+    return (message.replace("\0", "").rstrip() + "\n").encode(errors="replace")

@@ -13,10 +13,12 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from acc.errors import Refusal
+from acc.git import extras, lfs
 from acc.git.branches import CLAIM_FILE, Branches, read_claim
 from acc.git.files import is_folder, on_disk, remove, write
 from acc.git.process import SLOW, Git
 from acc.git.repository import HEADS, Repository
+from acc.git.submodules import Submodules
 
 # In the git dir for as long as the worktree's files are still ours to overwrite.
 _UNFINISHED = "acc-unfinished"
@@ -80,18 +82,26 @@ class Worktrees:
             await self._fill(path, "update-ref", "--no-deref", "HEAD", sha)
 
     async def uncommitted(self, path: Path) -> list[str]:
-        """Changed and untracked paths. A submodule counts only if its commit changed."""
+        """Changed and untracked paths, but not the files that we put there ourselves."""
         if not self._is_filled(path):
             return []
-        # Filters run outside the sandbox, so none may come from config that the agent can write:
-        # a nested repository's, which `dirty` keeps git out of, or the worktree's own.
-        git = self._git(path).using(dict.fromkeys(await self._own_filters(path), ""))
+        git = await self.wary_git(path)
+        # `dirty` keeps git out of nested repositories, whose config the agent can write.
         options = ("--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
         entries = await git.fields("status", "--porcelain", "-z", *options)
-        return sorted({entry[3:] for entry in entries})
+        if (path / ".gitmodules").exists():
+            entries += await Submodules(self.repository).changes(git, self.git_dir(path))
+        ours = set(extras.read(self.git_dir(path)).paths)
+        theirs = (e for e in entries if not (e.startswith("??") and extras.covers(ours, e[3:])))
+        return sorted({entry[3:] for entry in theirs})
+
+    async def wary_git(self, path: Path) -> Git:
+        """Filters run outside the sandbox, so none may come from the worktree's own config."""
+        return self._git(path).using(dict.fromkeys(await self._own_filters(path), ""))
 
     def _git(self, path: Path) -> Git:
         return Git(_real(path)).using(
+            lfs.ON if lfs.is_installed() else lfs.OFF,
             GIT_DIR=self.git_dir(path),
             GIT_COMMON_DIR=self.repository.common_dir,
             GIT_WORK_TREE=_real(path),
@@ -106,7 +116,7 @@ class Worktrees:
         return bool(os.listdir(path))
 
     async def _fill(self, path: Path, *set_head: str) -> None:
-        git = self._git(path)
+        git = self._git(path).using(lfs.OFF)
         await on_disk(self._empty, path)
         await on_disk(self._link, path)
         await git(*set_head)
@@ -131,7 +141,8 @@ class Worktrees:
         if not own.is_file():
             return []
         # Not --worktree: Claude Code's sandbox leaves this file where that extension is off.
-        query = (f"--file={own}", "--includes", "--name-only", "-z", "--get-regexp", r"^filter\.")
+        names = r"^(filter|lfs)\."
+        query = (f"--file={own}", "--includes", "--name-only", "-z", "--get-regexp", names)
         return await self._git(path).fields("config", *query, ok=(0, 1))
 
     def _empty(self, path: Path) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from acc.core.config import CONFIG_FILE, ProjectConfig
+from acc.core.quoting import listed
 from acc.errors import Refusal
 from acc.git.process import Git
 from acc.onboarding import branches, toolchain
@@ -27,6 +28,7 @@ OTHER_CLIS = {
 }
 
 _HOST = re.compile(r"https?://(?:[^/]*@)?([a-z0-9][a-z0-9.-]*)(?::\d+)?(?:/[^@]*)?", re.IGNORECASE)
+_DOTENV = re.compile(r"(.+/)?\.env(\.[^/]+)?")
 
 
 class Proposal(Struct):
@@ -42,7 +44,10 @@ async def propose(root: Path) -> Proposal:
     team = _team(proposal)
     runtime = await _runtime(proposal)
     settings = _kept_settings(root) or _project_settings(proposal, await branches.read(git))
-    proposal.text = await asyncio.to_thread(_write, proposal, project, settings, runtime, team)
+    private = await _private_files(proposal, git)
+    proposal.text = await asyncio.to_thread(
+        _write, proposal, project, settings, runtime, team, private
+    )
     return proposal
 
 
@@ -51,6 +56,17 @@ async def _committed(git: Git) -> frozenset[str]:
         return frozenset()
     names = await git.fields("ls-tree", "-r", "-z", "--name-only", "HEAD")
     return frozenset(filter(str.isprintable, names))  # no other name can be written as TOML
+
+
+async def _private_files(proposal: Proposal, git: Git) -> list[str]:
+    query = ("--others", "--ignored", "--exclude-standard", "--directory", "-z")
+    names = await git.fields("ls-files", *query)
+    found = [name for name in names if _DOTENV.fullmatch(name) and name.isprintable()]
+    if found:
+        proposal.found.append(
+            f"Ignored files: {listed(found)}. If agents need them, turn on `copy` under [worktrees]"
+        )
+    return found
 
 
 def _team(proposal: Proposal) -> Team:
@@ -102,7 +118,12 @@ def _project_settings(proposal: Proposal, existing: branches.Branches) -> Projec
 
 
 def _write(
-    proposal: Proposal, project: Project, settings: ProjectConfig, runtime: str, team: Team
+    proposal: Proposal,
+    project: Project,
+    settings: ProjectConfig,
+    runtime: str,
+    team: Team,
+    private_files: list[str],
 ) -> str:
     in_image = runtime == "docker"
     recipes: dict[str, Recipe] = {}
@@ -115,6 +136,8 @@ def _write(
                     proposal.found.append(
                         f"Check ({ecosystem.NAME}): {' && '.join(recipe.command)}"
                     )
+                    if recipe.setup:
+                        proposal.found.append(f"Worktree set-up: {' && '.join(recipe.setup)}")
                     proposal.missing += recipe.caveats
                 hosts += _hosts(proposal, ecosystem, project)
         except Refusal as refusal:
@@ -125,7 +148,9 @@ def _write(
             "Add your test command under [checks.required]."
         )
     folders = [] if in_image else _toolchain(proposal, recipes, project.root)
-    return render(settings, team, runtime, folders, recipes, list(dict.fromkeys(hosts)))
+    return render(
+        settings, team, runtime, folders, recipes, list(dict.fromkeys(hosts)), private_files
+    )
 
 
 def _hosts(proposal: Proposal, ecosystem: Ecosystem, project: Project) -> list[str]:

@@ -17,6 +17,7 @@ class Recipe(Struct, kw_only=True):
     prepare: list[str] = []
     inputs: list[str] = []
     env: dict[str, str] = {}
+    setup: list[str] = []  # installs the dependencies inside a worktree
     note: str = ""  # a comment for the command
     caveats: list[str] = []
 

@@ -1,5 +1,6 @@
 """Write what was found as a short `acc.toml`."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -21,6 +22,7 @@ def render(
     toolchain: Sequence[str],
     recipes: Mapping[str, Recipe],
     network: Sequence[str],
+    private_files: Sequence[str],
 ) -> str:
     sections = [
         "# One Connect's settings. Changes take effect at `acc up` or `acc reload`.\n",
@@ -32,6 +34,7 @@ def render(
             protected_branches=project.protected_branches,
         ),
         *_checks(runtime, toolchain, recipes),
+        *_worktrees(recipes, private_files),
         *(_section(f"agents.{name}", "", **agent) for name, agent in team.items()),
         _section(
             "sandbox",
@@ -73,6 +76,23 @@ def _checks(runtime: str, toolchain: Sequence[str], recipes: Mapping[str, Recipe
                 for name, recipe in recipes.items()
             ]
     return [_section("checks", note, **shared), *tables]
+
+
+def _worktrees(recipes: Mapping[str, Recipe], private_files: Sequence[str]) -> list[str]:
+    lines = [
+        f"{' && '.join(recipe.setup)} || echo The {name} dependencies are not installed."
+        for name, recipe in recipes.items()
+        if recipe.setup
+    ]
+    note = "Runs once in each worktree. Without `|| echo`, a failure keeps the agent from starting."
+    text = "\n".join(lines)
+    setup = tomlkit.string(f"\n{text}\n", multiline=True) if lines else None
+    section = _section("worktrees", note if lines else "", setup=setup)
+    if private_files:
+        globs = [re.sub(r"[][*?!#\\]", r"\\\g<0>", name) for name in private_files]
+        section += "# Ignored files that agents get a copy of, and so can read:\n"
+        section += f"# copy = {tomlkit.item(globs).as_string()}\n"
+    return [section] if lines or private_files else []
 
 
 def _globs(paths: Sequence[str]) -> list[str]:

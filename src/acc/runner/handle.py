@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import json
 import os
 import re
 import subprocess
@@ -9,7 +10,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -30,7 +31,8 @@ _ESCAPES = re.compile(rb"(?i)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-
 class Spec(msgspec.Struct):
     argv: list[str]
     cwd: str
-    secret_env: list[str] = []  # variables whose values are secrets
+    helper: list[str] = []  # a second program, which is ended with the first
+    most_output: int | None = None  # in bytes, for each file: its beginning and its end are kept
 
 
 class Exit(msgspec.Struct):
@@ -63,12 +65,12 @@ class Runner:
         """Read this before `exit()` and the output: once it is false, they are final."""
         return self._process is not None
 
-    async def launch(self, spec: Spec, env: Mapping[str, str]) -> None:
+    async def launch(self, spec: Spec, env: Mapping[str, str], secrets: Iterable[str] = ()) -> None:
         """Returns once a runner has claimed the folder. However often, the CLI runs once."""
         if self.launched:
             return
         try:
-            cause = await asyncio.to_thread(self._spawn, spec, env)
+            cause = await asyncio.to_thread(self._spawn, spec, env, [*secrets])
         except (OSError, ValueError) as error:
             cause = str(error)
         if not self.launched:
@@ -129,6 +131,9 @@ class Runner:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
 
+    def spec(self) -> Spec:
+        return msgspec.json.decode((self.folder / files.SPEC).read_bytes(), type=Spec)
+
     def exit(self) -> Exit | None:
         try:
             return msgspec.json.decode((self.folder / files.EXIT).read_bytes(), type=Exit)
@@ -142,7 +147,7 @@ class Runner:
             await asyncio.to_thread(descendants.end, claim.marker, parent, time.sleep)
             files.remove_bells(self.folder)
 
-    def _spawn(self, spec: Spec, env: Mapping[str, str]) -> str:
+    def _spawn(self, spec: Spec, env: Mapping[str, str], secrets: list[str]) -> str:
         """Waits until the new runner has claimed the folder or ended. Returns its last words."""
         with tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as draft:
             draft.write(msgspec.json.encode(spec))
@@ -150,7 +155,7 @@ class Runner:
         with open(self.folder / files.LOG, "ab", opener=files.private) as log:
             process = subprocess.Popen(
                 [sys.executable, "-I", "-S", _SCRIPT, str(self.folder), *_IMPORT_FOLDERS],
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=self.folder,
@@ -159,7 +164,10 @@ class Runner:
             )
         # Not an asyncio subprocess, which is killed when its loop closes.
         threading.Thread(target=process.wait, daemon=True).start()
-        assert process.stdout
+        assert process.stdin and process.stdout
+        # By pipe, so that they are in no file, and in no environment for the CLI to inherit.
+        with suppress(BrokenPipeError), process.stdin:
+            process.stdin.write(json.dumps(secrets).encode())
         with process.stdout:
             process.stdout.read()
         words = (self.folder / files.LOG).read_text(errors="replace").strip()

@@ -17,16 +17,17 @@ _RESET_SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGQUIT)
 
 
 def main(folder: str) -> None:
-    run = Run(folder)
+    run = Run(folder, secrets=json.load(sys.stdin))
     if run.claim():
         run.supervise()
 
 
 class Run:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, secrets: list[str]) -> None:
         self._folder = folder
         self._marker = os.urandom(16).hex()
-        self._secrets: list[str] = []
+        self._secrets = secrets
+        self._most_output: int | None = None
         self._pid: int | None = None
         self._code: int | None = None
         self._inbox_bell = self._make_bell(files.INBOX_BELL)
@@ -65,7 +66,7 @@ class Run:
 
         redactor = Redactor(self._secrets)
         self._outputs = [
-            Output(pipe, self._path(name), redactor.stream(), self._output_bell)
+            Output(pipe, self._path(name), redactor.stream(), self._output_bell, self._most_output)
             for name, pipe in self._our_ends.items()
         ]
         while not (ended_by := self._ending()):
@@ -87,16 +88,11 @@ class Run:
         try:
             with open(self._path(files.SPEC), "rb") as file:
                 spec = json.load(file)
-            self._secrets += [os.environ.get(name, "") for name in spec["secret_env"]]
+            self._most_output = spec["most_output"]
+            if spec["helper"]:
+                self._spawn(spec["helper"], {2: self._their_ends[2]})
             os.chdir(spec["cwd"])
-            self._pid = os.posix_spawnp(
-                spec["argv"][0],
-                spec["argv"],
-                {**os.environ, files.MARKER: self._marker},
-                file_actions=[(os.POSIX_SPAWN_DUP2, e, n) for n, e in enumerate(self._their_ends)],
-                setpgroup=0,
-                setsigdef=_RESET_SIGNALS,
-            )
+            self._pid = self._spawn(spec["argv"], dict(enumerate(self._their_ends)))
         except (OSError, ValueError) as error:
             return str(error)
         finally:
@@ -104,6 +100,16 @@ class Run:
             for end in self._their_ends:
                 os.close(end)
         return ""
+
+    def _spawn(self, argv: list[str], ends: dict[int, int]) -> int:
+        return os.posix_spawnp(
+            argv[0],
+            argv,
+            {**os.environ, files.MARKER: self._marker},
+            file_actions=[(os.POSIX_SPAWN_DUP2, end, number) for number, end in ends.items()],
+            setpgroup=0,
+            setsigdef=_RESET_SIGNALS,
+        )
 
     def _ending(self) -> str | None:
         if self._code is not None:

@@ -1,5 +1,6 @@
 """Runs' transcripts, and checks' logs."""
 
+from itertools import chain
 from typing import Any
 
 from litestar import get
@@ -38,10 +39,18 @@ def routes(daemon: Daemon) -> list[Any]:
 
     @get("/runs/{id:str}/stderr")
     async def stderr(id: str) -> Stream:
-        return file_contents(Runner(daemon.data.runs / find(id).id).stderr)
+        """What the set-up command printed, and then the tool's standard error."""
+        id = find(id).id
+        setup, tool = Runner(daemon.data.setup_of(id)), Runner(daemon.data.runs / id)
+        return _joined(file_contents(setup.stderr), file_contents(tool.stderr))
 
     @get("/checks/{id:str}/log")
     async def check_log(id: str) -> Stream:
         return file_contents(daemon.checker.log_of(state.checks[id]))
 
     return [show_run, transcript, stderr, check_log]
+
+
+def _joined(first: Any, second: Any) -> Stream:
+    chunks = chain(first.iterator, second.iterator)
+    return Stream(chunks, media_type=first.media_type, headers=first.headers)

@@ -49,12 +49,21 @@ def variables(data: DataFolder) -> dict[str, str]:
     return mirror | {name: str(data.caches / folder) for name, folder in CACHES.items()}
 
 
-def around(
-    worktree: Path, git_dir: Path, branch: str | None, data: DataFolder, config: SandboxConfig
-) -> Fence:
+def credentials(config: SandboxConfig) -> list[Path]:
     shown = {Path(path).expanduser() for path in config.read}
     known = (Path(os.path.expandvars(path)).expanduser() for path in CREDENTIALS.split())
-    hidden = [path for path in known if path.is_absolute() and path not in shown]
+    return [path for path in known if path.is_absolute() and path not in shown]
+
+
+def around(
+    worktree: Path,
+    git_dir: Path,
+    branch: str | None,
+    data: DataFolder,
+    config: SandboxConfig,
+    notary: Path | None = None,
+) -> Fence:
+    hidden = credentials(config)
     for project in map(DataFolder, sorted({data.path, *state_home().glob("*")})):
         hidden += [project.secrets, project.runs, project.harnesses]
     data.caches.mkdir(exist_ok=True)
@@ -65,7 +74,7 @@ def around(
             *(git_dir / name for name in WORKTREE_SETTINGS),
         ],
         writable=[data.caches, *(Path(path).expanduser() for path in config.write)],
-        for_commits=_for_commits(git_dir, branch),
+        for_commits=_for_commits(git_dir, branch) + ([notary] if notary else []),
         hosts=list(config.network),
     )
 

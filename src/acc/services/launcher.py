@@ -13,7 +13,7 @@ from acc.core.runs import Run
 from acc.core.transaction import Transaction
 from acc.core.transcript import Usage
 from acc.errors import Refusal
-from acc.git import hooks
+from acc.git import hooks, notary, signing
 from acc.git.worktrees import Worktrees
 from acc.harnesses.protocol import Brief
 from acc.kernel import Cursor, Log
@@ -50,7 +50,19 @@ class Launcher:
         agent = team.find(state, run.agent)
         preflight.require_ready(config, agent, os.environ)
         worktree = self._outfitter.folder / assignment.worktree
-        branch, head = await self._open_worktree(assignment, worktree)
+        if await self._outfitter.resumes(run):
+            branch, head = assignment.branch, run.first_head
+        else:
+            branch, head = await self._open_worktree(assignment, worktree)
+        outfit = await self._outfitter.outfit(run, branch, head)
+        if outfit is None:
+            return
+        git_config = await self._worktrees.repository.config()
+        hooks_folder, committer = (
+            self._data.hooks / assignment.id,
+            names.committer(run.agent, run.issue),
+        )
+        desk = await notary.open_desk(hooks_folder) if signing.is_on(git_config) else None
         assignment = msgspec.structs.replace(assignment, branch=branch)
         git_dir = self._worktrees.git_dir(worktree)
         home = self._data.harnesses / run.harness
@@ -61,12 +73,13 @@ class Launcher:
             nonce=f"{run.id}/{run.started}",
             agent=agent,
             provider=preflight.provider(config, agent, os.environ),
-            env=preflight.agent_env(agent, os.environ)
+            env=outfit.env
+            | preflight.agent_env(agent, os.environ)
             | ({} if agent.unsandboxed else fence.variables(self._data)),
             worktree=worktree,
             folder=runner.folder,
             home=home,
-            instructions=self._prompts.instructions(assignment),
+            instructions="\n\n".join([self._prompts.instructions(assignment), *outfit.notes]),
             guides=self._prompts.guides(worktree),
             prompt=self._prompts.opening(assignment),
             session=assignment.session,
@@ -76,17 +89,19 @@ class Launcher:
             mcp_token=self._tokens.for_run(run.id),
             fence=None
             if agent.unsandboxed
-            else fence.around(worktree, git_dir, branch, self._data, config.sandbox),
+            else fence.around(worktree, git_dir, branch, self._data, config.sandbox, desk),
         )
         harness = preflight.harness(run.harness)
         launch, opening = harness.launch(brief), harness.begin(brief)
         git_env = await hooks.install(
             self._worktrees,
-            self._data.hooks / assignment.id,
+            hooks_folder,
             worktree,
             scope=assignment.terms.scope,
             protected=(*config.project.protected_branches, config.project.integration_branch),
             ignore=launch.litter,
+            settings=outfit.git_settings | (notary.settings(hooks_folder) if desk else {}),
+            config=git_config,
         )
         for name, text in launch.files.items():
             write_private(runner.folder / name, text)
@@ -95,19 +110,24 @@ class Launcher:
         cursor = Cursor(run.id, 0, msgspec.json.encode(opening.state))
         self._log.execute(dispatch.RecordWorktree(run.id, branch, head), cursor=cursor)
         env = {**brief.env, **git_env, **launch.env, "ACC_ISSUE": run.issue, "ACC_RUN": run.id}
-        env["PATH"] = f"{self._data.hooks / assignment.id / 'bin'}:{env.get('PATH', os.defpath)}"
-        env["GIT_COMMITTER_NAME"] = names.committer(run.agent, run.issue)
-        secrets = environment.secret_values(config, os.environ)
-        secret_env = [name for name, value in env.items() if value in secrets]
+        env["PATH"] = f"{hooks_folder / 'bin'}:{env.get('PATH', os.defpath)}"
+        env["GIT_COMMITTER_NAME"] = committer
+        spec = Spec(launch.argv, str(worktree), self._notary(desk, committer) if desk else [])
         # `acc kill-all` sets its marker before it looks for runs, so one of us sees the other.
         if not (state.runs[run.id].stopping or self._data.kill_switch.exists()):
-            await runner.launch(Spec(launch.argv, str(worktree), secret_env), env)
+            await runner.launch(spec, env, self._outfitter.secrets)
 
     def notice(self, transaction: Transaction) -> None:
         """The hook must know of a wider scope before the agent hears the yes that widened it."""
         for applied in transaction.applied:
             if isinstance(applied.event, TermsEdited):
                 hooks.widen(self._data.hooks / applied.event.assignment, applied.event.terms.scope)
+        self._outfitter.notice(transaction)
+
+    def _notary(self, desk: Path, committer: str) -> list[str]:
+        """Its command line, with variables that the agent does not get."""
+        own = [f"{name}={os.environ[name]}" for name in environment.SIGNING if name in os.environ]
+        return ["/usr/bin/env", *own, *notary.command(desk, self._worktrees.repository, committer)]
 
     async def _open_worktree(self, assignment: Assignment, path: Path) -> tuple[str | None, str]:
         """Its branch, and the commit that it is at."""

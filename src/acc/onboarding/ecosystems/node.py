@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 from posixpath import join, normpath
 from typing import NamedTuple
@@ -60,6 +61,7 @@ def recipe(project: Project, in_image: bool) -> Recipe | None:
         toolchain=Path(executable).parent.parent if executable else None,
         prepare=prepare,
         inputs=inputs if prepare else [],
+        setup=[_setup(project, manager)] if prepare and shutil.which(manager.name) else [],
         caveats=caveats,
     )
 
@@ -119,6 +121,13 @@ def _install(manager: Manager, locked: bool) -> str:
     if manager.is_berry:
         return f"yarn install --{'' if locked else 'no-'}immutable"
     return f"{manager.name} install{' --frozen-lockfile' if locked else ''}"
+
+
+def _setup(project: Project, manager: Manager) -> str:
+    locked = bool(project.has(*_LOCKS[manager.name]))
+    if manager.name == "npm":
+        return f"npm {'ci' if locked else 'install --no-package-lock'} --no-audit --no-fund"
+    return _install(manager, locked)
 
 
 def _test_members(manager: Manager) -> str:

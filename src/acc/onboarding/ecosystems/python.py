@@ -78,6 +78,7 @@ def recipe(project: Project, in_image: bool) -> Recipe | None:
         toolchain=mine.prefix if mine else None,
         prepare=steps,
         inputs=install.inputs,
+        setup=install.in_worktree(mine.program if mine and mine.makes_venvs else None),
         note="The project itself is installed only inside a check." if packages else "",
         caveats=caveats,
     )

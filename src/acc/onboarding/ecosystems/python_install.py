@@ -3,6 +3,7 @@
 import ast
 import re
 import shlex
+import shutil
 from contextlib import suppress
 from posixpath import dirname, join, normpath
 from typing import Any
@@ -26,6 +27,8 @@ class Install:
         self.inputs: list[str] = []
         self.caveats: list[str] = []
         self._covers_tests = False
+        self._own_tool: tuple[str, str] | None = None  # a program, and its command
+        self._for_pip: list[str] = []
         if project.has("uv.lock") and project.has("pyproject.toml"):
             self._uv()
         elif project.has("poetry.lock") or self._pyproject.at("tool.poetry") is not None:
@@ -42,6 +45,16 @@ class Install:
     def name(self) -> str:
         names = [self._pyproject.get(f"{table}.name", "") for table in ("project", "tool.poetry")]
         return next(filter(None, names), self._setup.get("name", ""))
+
+    def in_worktree(self, python: str | None) -> list[str]:
+        """The steps that fill `.venv` where the source is at hand, with this machine's tools."""
+        if self._own_tool:
+            return [self._own_tool[1]] if shutil.which(self._own_tool[0]) else []
+        if not (python and self._for_pip):
+            return []
+        # A version manager's shim may know only the plain name.
+        python = python if shutil.which(python) else "python3"
+        return [f"{python} -m venv .venv", f".venv/bin/pip install {shlex.join(self._for_pip)}"]
 
     def _pick(self, *tables: dict[str, Any]) -> list[list[str]]:
         """From each table the names meant for tests, or failing any, for development."""
@@ -63,6 +76,7 @@ class Install:
         self.inputs += ["pyproject.toml", "uv.lock", *self._project.has("uv.toml")]
         if self._pyproject.at("tool.uv.workspace"):
             sync += " --all-packages"
+        self._own_tool = "uv", sync.replace(" --inexact --no-install-workspace", "")
         self.steps += [_UV, f"UV_PROJECT_ENVIRONMENT=~/.local {sync}"]
 
     def _poetry(self) -> None:
@@ -73,6 +87,7 @@ class Install:
         )
         options = _options("--extras", extras) + _options("--with", groups)
         self.inputs += self._project.has("pyproject.toml", "poetry.lock")
+        self._own_tool = "poetry", f"POETRY_VIRTUALENVS_IN_PROJECT=true poetry install{options}"
         self.steps += [
             # Apart, since Poetry's own dependencies would clash with the project's.
             "python3 -m venv /tmp/poetry",
@@ -100,6 +115,7 @@ class Install:
             self.steps.append(shlex.join(["sed", "-E", "-i", f"/{_OWN_SOURCE}/d", *own]))
         self.steps += [f"pip install -r {shlex.quote(path)}" for path in chosen]
         self.inputs += files
+        self._for_pip += [word for path in chosen for word in ("-r", path)]
 
     def _setup_script(self) -> None:
         setup = self._setup
@@ -117,6 +133,8 @@ class Install:
         keys = ["dependencies", *(f"optional-dependencies.{extra}" for extra in extras)]
         needs = [line for key in keys for line in pyproject.texts(f"project.{key}")]
         options = _options("--group", groups)
+        if needs and pyproject.at("build-system"):
+            self._for_pip += ["-e", f".[{','.join(extras)}]" if extras else "."]
         if {"dependencies", "optional-dependencies"} & set(pyproject.texts("project.dynamic")):
             # uv would have to build the project to read them.
             self._copy(needs, "pyproject.toml")
