@@ -86,7 +86,7 @@ def _worktrees(recipes: Mapping[str, Recipe], private_files: Sequence[str]) -> l
     ]
     note = "Runs once in each worktree. Without `|| echo`, a failure keeps the agent from starting."
     text = "\n".join(lines)
-    setup = tomlkit.string(f"\n{text}\n", multiline=True) if lines else None
+    setup = tomlkit.string(f"\n{text}\n", literal=True, multiline=True) if lines else None
     section = _section("worktrees", note if lines else "", setup=setup)
     if private_files:
         globs = [re.sub(r"[][*?!#\\]", r"\\\g<0>", name) for name in private_files]

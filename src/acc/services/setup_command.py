@@ -17,8 +17,6 @@ MOST_OUTPUT = 2 << 20
 
 _ALLOWED = {*environment.ALLOWED, *network.PROXIES, *network.INDEXES, *network.CERTIFICATES}
 _SHELL = ("/bin/sh", "-c", 'exec /bin/sh -c "$0" >&2')
-# A hard link into the owner's package cache would let the agent edit that cache.
-_NO_HARD_LINKS = {"UV_LINK_MODE": "copy", "npm_config_package_import_method": "clone-or-copy"}
 
 
 async def start(
@@ -32,7 +30,7 @@ async def start(
     env |= {name: os.environ[name] for name in ["SSH_AUTH_SOCK"] if name in os.environ}
     global_config = runner.folder / "gitconfig"
     await on_disk(write, global_config, _owners_git_config())
-    env |= {**_NO_HARD_LINKS, **variables, "GIT_CONFIG_GLOBAL": str(global_config)}
+    env |= {**_no_hard_links(worktree), **variables, "GIT_CONFIG_GLOBAL": str(global_config)}
     runner.close_stdin(config.setup_timeout)
     spec = Spec([*_SHELL, config.setup], str(worktree), most_output=MOST_OUTPUT)
     await runner.launch(spec, env, secrets)
@@ -59,6 +57,14 @@ async def finish(runner: Runner) -> str | None:
         f"The set-up command {how}: {end_of(runner.stderr, 350) or 'no output'}",
         f"See `acc logs {runner.folder.parent.name} --stderr`.",
     )
+
+
+def _no_hard_links(worktree: Path) -> dict[str, str]:
+    """Through one, an agent could edit the owner's package cache."""
+    env = {"UV_LINK_MODE": "copy"}
+    if (worktree / "pnpm-lock.yaml").exists():  # npm objects to this setting
+        env["npm_config_package_import_method"] = "clone-or-copy"
+    return env
 
 
 def _owners_git_config() -> str:
