@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from acc.runner.handle import Runner
 from tests.real.beds.base import Reply, Run, Tool
 from tests.real.beds.claude import ClaudeBed
 from tests.real.beds.codex import CodexBed
@@ -122,15 +123,21 @@ def test_set_up_is_ended_with_its_descendants(project, how):
     assert project.said("R1") == []
 
 
-def test_set_up_carries_on_through_a_restart(project):
+@pytest.mark.parametrize("killed", [False, True])
+def test_after_a_crash_set_up_carries_on_or_starts_afresh(project, killed):
     wait = "until [ -e ~/go ]; do sleep 0.02; done"
-    project.config["worktrees"] = {"setup": f"echo >> ~/ran; {wait}; echo ready > made"}
+    project.config["worktrees"] = {"setup": f"echo $$ >> ~/ran; {wait}; echo ready > made"}
     project.agent("dev", 'agent.say(agent.run("cat made")); work()').up().start()
-    until(lambda: noted(project, "ran"))
+    [first] = until(lambda: noted(project, "ran"))
     project.crash()
-    project.up().open_gate("go")
+    if killed:
+        Runner(project.data.setup_of("R1")).kill()
+    project.up()
+    until(lambda: len(noted(project, "ran")) == 1 + killed)
+    assert is_alive(int(first)) != killed
+    project.open_gate("go")
     assert project.hears("R1") == "ready"
-    assert len(noted(project, "ran")) == 1
+    assert len(noted(project, "ran")) == 1 + killed
 
 
 def test_husky_changes_no_config_and_all_hooks_fire(project):

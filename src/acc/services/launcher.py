@@ -20,7 +20,7 @@ from acc.kernel import Cursor, Log
 from acc.layout import DataFolder, write_private
 from acc.runner.handle import Runner, Spec
 from acc.services import fence
-from acc.services.outfitter import Outfitter
+from acc.services.outfitter import Outfit, Outfitter
 from acc.services.prompts import Prompts
 from acc.tokens import Tokens
 
@@ -46,22 +46,26 @@ class Launcher:
 
     async def launch(self, run: Run, runner: Runner) -> None:
         state = self._log.state
-        config, assignment = state.config, state.assignments[run.assignment]
-        agent = team.find(state, run.agent)
-        preflight.require_ready(config, agent, os.environ)
-        worktree = self._outfitter.folder / assignment.worktree
+        preflight.require_ready(state.config, team.find(state, run.agent), os.environ)
+        assignment = state.assignments[run.assignment]
         if await self._outfitter.resumes(run):
             branch, head = assignment.branch, run.first_head
         else:
+            worktree = self._outfitter.folder / assignment.worktree
             branch, head = await self._open_worktree(assignment, worktree)
-        outfit = await self._outfitter.outfit(run, branch, head)
-        if outfit is None:
-            return
+        if outfit := await self._outfitter.outfit(run, branch, head):
+            await self._start(run, runner, branch, head, outfit)
+
+    async def _start(
+        self, run: Run, runner: Runner, branch: str | None, head: str, outfit: Outfit
+    ) -> None:
+        state = self._log.state  # read afresh, since set-up may have taken long
+        config, assignment = state.config, state.assignments[run.assignment]
+        agent = team.find(state, run.agent)
+        worktree = self._outfitter.folder / assignment.worktree
+        hooks_folder = self._data.hooks / assignment.id
+        committer = names.committer(run.agent, run.issue)
         git_config = await self._worktrees.repository.config()
-        hooks_folder, committer = (
-            self._data.hooks / assignment.id,
-            names.committer(run.agent, run.issue),
-        )
         desk = await notary.open_desk(hooks_folder) if signing.is_on(git_config) else None
         assignment = msgspec.structs.replace(assignment, branch=branch)
         git_dir = self._worktrees.git_dir(worktree)

@@ -11,7 +11,7 @@ import msgspec
 from acc import environment, killing
 from acc.core.dispatch import RecordWorktree
 from acc.core.quoting import fenced, listed
-from acc.core.runs import Run
+from acc.core.runs import Run, RunEnded, StopRequested
 from acc.core.transaction import Transaction
 from acc.errors import Refusal
 from acc.git import extras, lfs
@@ -47,6 +47,7 @@ class Outfitter:
         self._fetched: dict[str, list[str]] = {}
         self._fetching = asyncio.Lock()
         self._tasks: dict[str, asyncio.Task[Outfit | None]] = {}
+        self._tidying: set[asyncio.Task[None]] = set()
 
     @property
     def secrets(self) -> set[str]:
@@ -92,17 +93,18 @@ class Outfitter:
             await self._clear_away(run)
             raise
         finally:
-            if self._tasks.get(run.id) is task:
-                del self._tasks[run.id]
+            del self._tasks[run.id]
 
     def notice(self, transaction: Transaction) -> None:
-        for run in transaction.records.values():
-            if not (isinstance(run, Run) and run.stopping):
-                continue
-            if (task := self._tasks.get(run.id)) and not task.cancelling():
-                task.cancel()
-            elif not run.live and self._stand_in(run).is_up:  # it was stopped across a restart
-                self._tasks[f"after {run.id}"] = asyncio.create_task(self._clear_away(run))
+        for event in (applied.event for applied in transaction.applied):
+            if isinstance(event, StopRequested) and event.run in self._tasks:
+                self._tasks[event.run].cancel()
+            elif isinstance(event, RunEnded):
+                # After a restart, a run can end without coming back to its set-up.
+                run = self._log.state.runs[event.run]
+                if self._stand_in(run).is_up:
+                    self._tidying.add(task := asyncio.create_task(self._clear_away(run)))
+                    task.add_done_callback(self._tidying.discard)
 
     async def _outfit(self, run: Run, branch: str | None, head: str) -> Outfit | None:
         config, path = self._log.state.config.worktrees, self._path(run)
