@@ -89,7 +89,7 @@ def parse(text: str) -> Config:
     for name, channel in config.outbound.items():
         _check_variables(("outbound", name, "url_env"), [channel.url_env])
     _check_names(("quality",), config.quality)
-    _check_globs(("worktrees", "copy"), config.worktrees.copy)
+    _check_globs(("worktrees", "copy"), [glob.removeprefix("/") for glob in config.worktrees.copy])
     _check_variables(("notifications", "apprise_env"), config.notifications.apprise_env)
     return config
 

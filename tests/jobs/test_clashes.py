@@ -25,13 +25,13 @@ class Bench:
         repository = Repository(project.root, project.root / ".git")
         self.trials = trials.Trials(Worktrees(repository), project.folder / "scratch")
         self.merges = 0
-        real = trials._merged_tree
+        real = trials.merged_tree
 
         async def counted(*arguments):
             self.merges += 1
             return await real(*arguments)
 
-        monkeypatch.setattr(trials, "_merged_tree", counted)
+        monkeypatch.setattr(trials, "merged_tree", counted)
 
     def commit(self, script, on=None):
         self.project.git("checkout", "-q", "--detach", on or self.start)

@@ -297,3 +297,26 @@ def test_it_all_works_inside_the_vendors_sandboxes(project, make_bed):
     assert project.git("log", "-1", "--format=%G?", branch) == "G"
     assert SECRET in told
     assert [path for path in leaks(project, SECRET) if "harnesses" not in path.parts] == []
+
+
+def test_a_copied_file_that_is_committed_past_the_hook_goes_back(project):
+    project.commit({".gitignore": ".env\n"})
+    (project.root / ".env").write_text(f"MAIL_SECRET={SECRET}\n")
+    project.config["worktrees"] = {"copy": ["/.env"]}
+    project.config["policies"] |= {"max_rounds": 0}
+    project.agent("dev", "agent.run('git add -f .env'); commit(options='--no-verify'); hand_off()")
+    project.up().start()
+
+    assert project.reaches("blocked")["flags"] == [{"kind": "out_of_scope", "detail": ".env"}]
+
+
+def test_an_unsigned_commit_is_flagged_and_never_merges_by_itself(project):
+    project.git("config", "commit.gpgSign", "true")
+    project.config["policies"] |= {"auto_merge": True}
+    unsigned = "['git', 'commit', '--no-gpg-sign', '-qam', 'Work']"
+    script = (
+        f"pathlib.Path('src/app.txt').write_text('two'); subprocess.run({unsigned}); hand_off()"
+    )
+    project.agent("dev", script).reviewer().up().start()
+
+    assert "[unsigned_commits]" in project.asks("merge")["title"]

@@ -35,6 +35,10 @@ class Work(Struct, frozen=True, kw_only=True):
     changed: list[str]
     touched: list[str] = []
     """By any of its commits. They all reach the integration branch's history."""
+    private: list[str] = []
+    """The owner's copied files among those."""
+    unsigned: list[str] = []
+    """Commits without the signature that the owner's git asks for."""
     handoff: Handoff
     source: HandoffSource
     claims: tuple[Claim, ...] = ()
@@ -170,7 +174,8 @@ def _submit(ctx: Context, assignment: Assignment, work: Work, *flags: Flag) -> E
     )
     yield from alerts.clear_for_issue(ctx, key)
     yield Submitted(submission, work.handoff, work.source, work.claims)
-    if outside := scope.outside(assignment.terms.scope, sorted({*work.changed, *work.touched})):
+    outside = scope.outside(assignment.terms.scope, sorted({*work.changed, *work.touched}))
+    if outside := sorted({*outside, *work.private}):
         yield from issues.move(ctx, key, "handoff_received")
         yield from return_out_of_scope(ctx, submission, outside, work.base)
     elif not work.changed:
@@ -212,6 +217,8 @@ def _flags(work: Work) -> list[Flag]:
     if not work.head.startswith(work.handoff.commit.lower()):
         detail = f"The handoff names {work.handoff.commit}, but the branch is at {work.head[:8]}"
         flags.append(Flag("other_commit", detail))
+    if work.unsigned:
+        flags.append(Flag("unsigned_commits", listed([sha[:8] for sha in work.unsigned])))
     if work.source == "skeleton":
         flags.append(Flag("no_handoff", "The handoff is our skeleton, not the agent's words"))
     return flags

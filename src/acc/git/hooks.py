@@ -91,6 +91,7 @@ async def install(
     *,
     scope: Sequence[str],
     protected: Sequence[str],
+    start: str | None = None,
     ignore: Sequence[str] = (),
     settings: Mapping[str, str] | None = None,
     config: Mapping[str, str] | None = None,
@@ -103,7 +104,11 @@ async def install(
     def fill() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         claim, ours = read_claim(git_dir), extras.read(git_dir)
-        rules = {"scope": [*scope], "protected": [*protected], "start": claim and claim.start}
+        rules = {
+            "scope": [*scope],
+            "protected": [*protected],
+            "start": claim.start if claim else start,
+        }
         rules |= {"copied": [*ours.copied]}
         excludes = [_own_excludes(config, root), *ignore, *map(_only, ours.paths), ""]
         write(folder / "scope.json", json.dumps(rules))

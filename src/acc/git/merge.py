@@ -35,8 +35,8 @@ async def build(worktrees: Worktrees, scratch: Path, *, onto: str, head: str, me
     config = await repository.config()
     async with worktrees.lock(scratch):
         try:
-            git = await _borrow(repository, config, scratch)
-            tree = await _merged_tree(git, onto, head)
+            git = await borrow(repository, config, scratch)
+            tree = await merged_tree(git, onto, head)
         finally:
             await on_disk(remove, scratch)
     git = repository.git.using(identity(config) | {"i18n.commitEncoding": "UTF-8"})
@@ -54,7 +54,7 @@ async def build(worktrees: Worktrees, scratch: Path, *, onto: str, head: str, me
         ) from error
 
 
-async def _borrow(repository: Repository, config: Mapping[str, str], scratch: Path) -> Git:
+async def borrow(repository: Repository, config: Mapping[str, str], scratch: Path) -> Git:
     await on_disk(_lay_out, scratch)
     object_format = config.get("extensions.objectformat", "sha1")
     await Git(scratch)("init", "-q", "--template=", f"--object-format={object_format}")
@@ -77,7 +77,7 @@ def _lay_out(scratch: Path) -> None:
     write(info / "sparse-checkout", "!/*\n")
 
 
-async def _merged_tree(git: Git, onto: str, head: str) -> str:
+async def merged_tree(git: Git, onto: str, head: str) -> str:
     await git("update-ref", "--no-deref", "HEAD", onto)
     await git("read-tree", "-m", "-u", "HEAD", limit=SLOW)
     options = ("--strategy=ort", "--no-ff", "--no-commit", "--no-verify-signatures", "--no-log")

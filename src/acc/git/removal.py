@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from acc import trash
+from acc.core import scope
 from acc.errors import Refusal
-from acc.git import salvage
+from acc.git import extras, salvage, stand_in
 from acc.git.files import on_disk, remove
 from acc.git.repository import HEADS, Repository
-from acc.git.worktrees import Worktrees, _link_to_git_dir
+from acc.git.worktrees import Worktrees, link_to_git_dir
 
 
 class Removal:
@@ -22,10 +23,13 @@ class Removal:
     def require_unlocked(self) -> None:
         if (self.git_dir / "locked").exists():
             raise Refusal("locked", "it is locked; `git worktree unlock` frees it")
+        if stand_in.aside(self.path).exists():
+            raise Refusal("set_aside", "its set-up was cut short; assigning it again restores it")
 
     async def save(self, branch: str | None, skip: Sequence[str]) -> list[str]:
         """Returns all the refs that hold work from this path, an earlier cleanup's too."""
-        filled = self._worktrees._is_filled(self.path)
+        filled = self._worktrees.is_filled(self.path)
+        skip = [*skip, *map(scope.literal, extras.read(self.git_dir).copied)]
         scratch = trash.beside(self.path)
         await on_disk(scratch.mkdir, mode=0o700, parents=True)
         try:
@@ -42,7 +46,7 @@ class Removal:
 
     def drop_git_dir(self) -> None:
         trash.put(self.git_dir, self._repository.common_dir)
-        _link_to_git_dir(self.path).unlink(missing_ok=True)
+        link_to_git_dir(self.path).unlink(missing_ok=True)
 
 
 def names_on_disk(folder: Path) -> set[str]:

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from acc.errors import Refusal
+from acc.git import lfs
 from acc.git.files import is_folder, on_disk
 from acc.git.process import SLOW, Git, GitError, quoted
 from acc.git.repository import Repository, identity
@@ -49,7 +50,7 @@ class Salvage:
         self._git_dir = git_dir
         self._scratch = scratch
         self._skip = skip
-        self._git = repository.git.using(_SETTINGS)
+        self._git = repository.git.using(_SETTINGS | (lfs.ON if lfs.is_installed() else lfs.OFF))
         self._visited: set[Path] = set()
 
     async def save(self, *, filled: bool, branch: str | None) -> None:

@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from acc.errors import Refusal
 from acc.git.files import on_disk, remove
-from acc.git.merge import Conflict, _borrow, _merged_tree
+from acc.git.merge import Conflict, borrow, merged_tree
 from acc.git.process import GitError, quoted
 from acc.git.worktrees import Worktrees
 
@@ -135,7 +135,7 @@ class Trials:
         config = await self._repository.config()
         async with self._worktrees.lock(self._scratch):
             try:
-                git = await _borrow(self._repository, config, self._scratch)
+                git = await borrow(self._repository, config, self._scratch)
                 # What a trial writes is rubbish, so it stays out of the owner's objects.
                 git = git.using(
                     GIT_OBJECT_DIRECTORY=self._scratch / ".git/objects",
@@ -143,7 +143,7 @@ class Trials:
                         str(self._repository.common_dir / "objects")
                     ),
                 )
-                await _merged_tree(git, ours, theirs)
+                await merged_tree(git, ours, theirs)
             finally:
                 await on_disk(remove, self._scratch)
 

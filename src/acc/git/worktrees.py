@@ -43,7 +43,7 @@ class Worktrees:
         """Make a worktree on a new branch, and return that branch's name. Safe to repeat."""
         git_dir = self.git_dir(path)
         async with self.lock(path):
-            if self._is_filled(path):
+            if self.is_filled(path):
                 if not (claim := read_claim(git_dir)):
                     raise _in_the_way(path)
                 await self._relink(path, claim.branch)
@@ -60,7 +60,7 @@ class Worktrees:
     async def reopen(self, path: Path, branch: str) -> None:
         """Leave the worktree as it is, or make it again from its branch if it was deleted."""
         async with self.lock(path):
-            if self._is_filled(path):
+            if self.is_filled(path):
                 await self._relink(path, branch)
                 return
             if not await self.repository.branch_tip(branch):
@@ -77,13 +77,13 @@ class Worktrees:
         """Hold exactly that commit and nothing else, whatever the last reviewer left."""
         git_dir = self.git_dir(path)
         async with self.lock(path):
-            if read_claim(git_dir) or (self._is_filled(path) and not git_dir.is_dir()):
+            if read_claim(git_dir) or (self.is_filled(path) and not git_dir.is_dir()):
                 raise _in_the_way(path)
             await self._fill(path, "update-ref", "--no-deref", "HEAD", sha)
 
     async def uncommitted(self, path: Path) -> list[str]:
         """Changed and untracked paths, but not the files that we put there ourselves."""
-        if not self._is_filled(path):
+        if not self.is_filled(path):
             return []
         git = await self.wary_git(path)
         # `dirty` keeps git out of nested repositories, whose config the agent can write.
@@ -107,7 +107,7 @@ class Worktrees:
             GIT_WORK_TREE=_real(path),
         )
 
-    def _is_filled(self, path: Path) -> bool:
+    def is_filled(self, path: Path) -> bool:
         """Whether the folder may hold somebody's work."""
         if not os.path.lexists(path) or (self.git_dir(path) / _UNFINISHED).exists():
             return False
@@ -134,7 +134,7 @@ class Worktrees:
         if (self.git_dir(path) / _UNFINISHED).exists():
             await on_disk(remove, path)
         await on_disk(remove, self.git_dir(path))
-        await on_disk(remove, _link_to_git_dir(path))
+        await on_disk(remove, link_to_git_dir(path))
 
     async def _own_filters(self, path: Path) -> list[str]:
         own = self.git_dir(path) / "config.worktree"
@@ -165,7 +165,7 @@ class Worktrees:
         write(git_dir / "commondir", "../..\n")
         # Where Claude Code sees a linked worktree, its sandbox opens the owner's whole git folder,
         # and a `commondir` file dropped there runs code outside. It does not see through a link.
-        link = _link_to_git_dir(path)
+        link = link_to_git_dir(path)
         if not (link.is_symlink() and link.readlink() == git_dir):
             remove(link)
             link.symlink_to(git_dir)
@@ -178,7 +178,7 @@ def _real(path: Path) -> Path:
     return path.parent.resolve() / path.name
 
 
-def _link_to_git_dir(path: Path) -> Path:
+def link_to_git_dir(path: Path) -> Path:
     return _real(path).with_name(f".{path.name}.git")
 
 

@@ -19,6 +19,7 @@ from acc.core.submissions import HandoffSource, Submission, Submitted
 from acc.core.transcript import CommandRan, FileEdited, Finished
 from acc.errors import Refusal
 from acc.files import end_of
+from acc.git import extras, signing
 from acc.git.repository import Commit
 from acc.git.worktrees import Worktrees
 from acc.kernel import Log
@@ -32,6 +33,8 @@ class _Change(TypedDict):
     base: str
     changed: list[str]
     touched: list[str]
+    private: list[str]
+    unsigned: list[str]
 
 
 class Collector:
@@ -76,7 +79,7 @@ class Collector:
         head = await self._repository.branch_tip(assignment.branch)
         if head and head != submission.sha:
             handoff = Handoff(self._log.event(submission.handoff_at, Submitted).handoff.done)
-            work = Work(**await self._change(head), handoff=handoff, source="commit")
+            work = Work(**await self._change(assignment, head), handoff=handoff, source="commit")
             self._log.execute(Resubmit(submission.id, work))
 
     async def _work(self, run: Run, events: list[Event], final_message: str) -> Work:
@@ -88,7 +91,7 @@ class Collector:
         if head is None:
             raise Refusal("no_branch", f"The branch {assignment.branch} is gone.")
         change, uncommitted = await asyncio.gather(
-            self._change(head), self._worktrees.uncommitted(worktree)
+            self._change(assignment, head), self._worktrees.uncommitted(worktree)
         )
         seen = self._seen(assignment)
         source: HandoffSource
@@ -127,14 +130,23 @@ class Collector:
             return claim
         return replace(claim, reason=f"{claim.reason}; with this tool we cannot see {spot}")
 
-    async def _change(self, head: str) -> _Change:
+    async def _change(self, assignment: Assignment, head: str) -> _Change:
         tip = self._log.state.project.tip
-        base, touched = await asyncio.gather(
+        base, touched, config = await asyncio.gather(
             self._repository.merge_base(tip, head),
             self._repository.touched_paths(head, excluding=tip),
+            self._repository.config(),
         )
-        changed = await self._repository.changed_paths(base, head)
-        return _Change(head=head, base=base, changed=changed, touched=touched)
+        git, must_sign = self._repository.git, signing.is_on(config)
+        ours = extras.read(self._worktrees.git_dir(self._worktrees_folder / assignment.worktree))
+        return _Change(
+            head=head,
+            base=base,
+            changed=await self._repository.changed_paths(base, head),
+            touched=touched,
+            private=[path for path in touched if path in ours.copied],
+            unsigned=await signing.unsigned(git, head, excluding=tip) if must_sign else [],
+        )
 
     def _seen(self, assignment: Assignment) -> list[CommandRan | FileEdited]:
         facts = (fact for id in assignment.runs for fact in _facts(self._log.events_of_run(id)))

@@ -103,6 +103,7 @@ class Launcher:
             worktree,
             scope=assignment.terms.scope,
             protected=(*config.project.protected_branches, config.project.integration_branch),
+            start=assignment.base,
             ignore=launch.litter,
             settings=outfit.git_settings | (notary.settings(hooks_folder) if desk else {}),
             config=git_config,
