@@ -51,6 +51,7 @@ def replies(name, count):
 def test_a_limit_has_its_reset_and_the_conversation_goes_on_after_it(project, bed, name):
     steps = [Metered(Run(f"echo {word}"), 29, RESET) for word in ("herons", "otters")]
     bed.subscriber("dev", [*steps, Limit(RESET), Reply("Back.")])
+    project.config["policies"]["rules"] = {}
     project.fake_clock().up().start()
 
     [first] = ended(project, 1)
@@ -62,8 +63,9 @@ def test_a_limit_has_its_reset_and_the_conversation_goes_on_after_it(project, be
     ]
     assert tokens(first) == replies(name, 2)
 
+    assert "usage limit to reset" in project.issue()["waits_for"]
+    assert "5h: 100% used" in project.text("status")
     project.skip(RESET - time.time())
-    project.acc("retry", "ACC-1")
 
     _, second = ended(project, 2)
     assert (second["session"], project.said("R2")) == (first["session"], ["Back."])
