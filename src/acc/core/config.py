@@ -36,6 +36,9 @@ class CheckTable(Section, frozen=True):
     env: dict[str, str] = {}
     paths: tuple[Text, ...] = ()
     timeout: Seconds | None = None
+    reports: tuple[Text, ...] = ()
+    """JUnit XML files that the command writes, as globs from its folder."""
+    known_failures: tuple[Text, ...] = ()
 
 
 class CheckSpec(Struct, frozen=True, kw_only=True):
@@ -53,6 +56,8 @@ class CheckSpec(Struct, frozen=True, kw_only=True):
     env: dict[str, str] = {}
     paths: tuple[str, ...] = ()
     timeout: float = 900.0
+    reports: tuple[str, ...] = ()
+    known_failures: tuple[str, ...] = ()
 
 
 class ChecksConfig(Section, frozen=True):
@@ -83,6 +88,8 @@ class ChecksConfig(Section, frozen=True):
             env=self.env | table.env,
             paths=table.paths,
             timeout=table.timeout or self.timeout,
+            reports=table.reports,
+            known_failures=table.known_failures,
         )
 
     def specs(self) -> list[CheckSpec]:
@@ -166,6 +173,17 @@ class ChannelConfig(Section, frozen=True):
     field: Text = "text"
 
 
+class UpstreamConfig(Section, frozen=True):
+    """The branch that teammates share. What is left out follows from the repository."""
+
+    remote: str | None = None
+    branch: str = ""
+    sync_every: Annotated[float, Meta(ge=60, le=365 * 86400)] | None = None
+    repo: str = ""
+    api_url: str = ""
+    token_env: Text = "GITHUB_TOKEN"
+
+
 class TrackerConfig(Section, frozen=True):
     kind: str = "local"
 
@@ -207,6 +225,7 @@ class Config(Section, frozen=True):
     cleanup: CleanupConfig = CleanupConfig()
     notifications: NotificationsConfig = NotificationsConfig()
     outbound: dict[str, ChannelConfig] = {}
+    upstream: UpstreamConfig = UpstreamConfig()
     tracker: TrackerConfig = TrackerConfig()
     policies: PoliciesConfig = PoliciesConfig()
 
