@@ -8,6 +8,7 @@ from acc.core.project import Configure
 from acc.egress import HttpEgress
 from acc.engine import Engine
 from acc.git.repository import Repository
+from acc.git.trees import Trees
 from acc.git.worktrees import Worktrees
 from acc.kernel import Clock, Service
 from acc.layout import Checkout, DataFolder, project_id
@@ -18,11 +19,13 @@ from acc.services.collector import Collector
 from acc.services.desk import Desk
 from acc.services.disk import Disk
 from acc.services.feed import Feed
+from acc.services.handwork import Handwork
 from acc.services.keep_awake import KeepAwake
 from acc.services.kill_switch import KillSwitch
 from acc.services.launcher import Launcher
 from acc.services.merger import Merger
 from acc.services.notifier import Notifier
+from acc.services.offering import Offering
 from acc.services.outfitter import Outfitter
 from acc.services.prompts import Prompts
 from acc.services.proposals import Proposals
@@ -35,6 +38,8 @@ from acc.services.scheduler import Scheduler
 from acc.services.supervisor import Supervisor
 from acc.services.tracking import Tracking
 from acc.services.transcripts import Transcripts
+from acc.services.updater import Updater
+from acc.services.upstream import Upstreams
 from acc.services.watchdog import Watchdog
 from acc.tokens import Tokens
 
@@ -60,7 +65,14 @@ class Daemon:
         self.transcripts = Transcripts(log, data.runs)
         self.tracking = Tracking(log, log.outbox, tracker)
         self.checker = Checker(log, data, repository, project_id(checkout))
-        self._merger = Merger(log, worktrees, folder / "merge", self.checker, collector)
+        self.handwork = Handwork(log, worktrees, folder, collector)
+        trees = Trees(worktrees, folder / "carry")
+        self.upstreams = Upstreams(log, clock, trees)
+        self.updater = Updater(log, trees, self.checker, self.upstreams, self.tracking)
+        self.offering = Offering(log, trees, self.checker, self.upstreams)
+        self._merger = Merger(
+            log, worktrees, folder / "merge", self.checker, collector, self.updater
+        )
         self.outfitter = Outfitter(log, data, worktrees, folder)
         self.readiness = Readiness(log, repository, self.outfitter)
         self.desk = Desk(log, collector, self.readiness)
@@ -88,6 +100,9 @@ class Daemon:
             self.readiness,
             prover,
             self._merger,
+            self.upstreams,
+            self.updater,
+            self.offering,
             self.tracking,
             self.proposals,
             self._protection,

@@ -263,7 +263,7 @@ class World:
                     not in state.issues[submission.issue].authors
                 )
         for run in state.runs.live():
-            assert not (run.listening and spending.exhausted(state, run.agent, run.issue))
+            assert not (run.listening and run.billing and spending.exhausted(state, run.issue))
         billed = {a.issue for a in state.assignments if a.agent == "paid" and a.kind == "implement"}
         assert billed <= self.given_to_paid
         for agent, count in Counter(run.agent for run in state.runs.live()).items():

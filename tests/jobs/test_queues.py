@@ -228,3 +228,22 @@ def test_a_reviewer_with_no_verdict_is_passed_over_for_another(project):
     project.asks("merge")
 
     assert authors(project) == ["dev", "mute", "rev"]
+
+
+def test_permission_does_not_outlast_an_exception_a_cancel_or_a_higher_floor(project):
+    project.config["policies"]["auto_merge"] = ["!secret"]
+    project.config["quality"] = {"security": {"floor": "high"}}
+    project.agent("dev", OWN_FILE, concurrency=4).reviewer("wait_for('go'); approve()").up()
+    add(project, labels=["secret"])
+    add(project, 3)
+    project.acc("auto-merge", "ACC-2", "--revoke")
+
+    assert project.text("assign", "--all", "--auto-merge").count("You have excepted it") == 2
+    project.acc("cancel", "ACC-3")
+    project.acc("retry", "ACC-3")
+    assert [project.issue(f"ACC-{n}")["auto_merge"] for n in (1, 2, 3)] == ["", "", ""]
+    project.reaches("in_review", "ACC-4")
+    project.acc("issue", "edit", "ACC-4", "--label", "security")
+
+    project.acc("review", "ACC-4", "approve")
+    assert "dev is below the floor" in project.asks("merge", "ACC-4")["detail"]

@@ -14,6 +14,14 @@ if os.environ["ACC_RUN"] == "R1":
 agent.say(str(agent.resumed))
 {OWN_FILE}
 """
+LOGGED_OUT = f"""
+wait_for("go")
+if os.environ["ACC_RUN"] == "R1":
+    agent.emit(type="assistant", error="authentication_failed", message=dict(content=""))
+    agent.emit(type="result", is_error=True, terminal_reason="api_error")
+    sys.exit(1)
+{OWN_FILE}
+"""
 API = {"api": {"base_url": "http://127.0.0.1:1", "prices": {"input": 1, "output": 5}}}
 
 
@@ -152,15 +160,7 @@ def test_an_outage_holds_the_queue_and_costs_it_no_tries(project):
 
 
 def test_a_lost_login_fails_one_issue_and_holds_the_rest_under_one_alert(project):
-    script = f"""
-    wait_for("go")
-    if os.environ["ACC_RUN"] == "R1":
-        agent.emit(type="assistant", error="authentication_failed", message=dict(content=""))
-        agent.emit(type="result", is_error=True, terminal_reason="api_error")
-        sys.exit(1)
-    {OWN_FILE}
-    """
-    project.agent("dev", script).up()
+    project.agent("dev", LOGGED_OUT).up()
     keys = [project.start() for _ in range(3)]
     project.open_gate("go")
 
@@ -212,7 +212,74 @@ def test_waiting_for_the_owner_is_no_stall(project):
 
     skip_until(project, 300, lambda: project.issue("ACC-2")["state"] == "stalled")
 
-    assert project.issue()["runs"][0]["silence"] == ""
+    assert (project.issue()["state"], runs(project)) == ("running", [("dev", "running")])
+
+
+def test_an_unanswered_request_gives_up_its_slot_and_becomes_a_question(project):
+    script = f"if agent.issue == 'ACC-1' and not agent.resumed: agent.run('git push')\n{OWN_FILE}"
+    project.agent("dev", script).up().start()
+    project.asks("approval")
+    project.start("Ready")
+
+    skip_until(project, 300, lambda: project.issue()["runs"][0]["silence"] == "waiting")
+
+    project.reaches("in_review", "ACC-2")
+    assert "git push" in project.answers("question")["detail"]
+    project.reaches("in_review")
+
+
+def test_a_lost_login_sends_no_work_to_an_agent_that_bills_and_a_look_does_not_free_it(project):
+    project.config["providers"] = API
+    project.agent("dev", LOGGED_OUT).agent("paid", OWN_FILE, provider="api").up()
+    for _ in range(2):
+        project.acc("issue", "add", "Do it")
+    project.acc("assign", "--all")
+    project.open_gate("go")
+    project.asks("alert", "ACC-2")
+
+    project.acc("issue", "add", "One more")
+    assert "dev failed in R1" in project.run("preflight", "ACC-3", "dev").stdout
+    assert "dev failed in R1" in project.refused("assign", "ACC-3")
+    assert len(project.get("/state")["runs"]) == 1
+
+
+def test_a_run_is_held_to_its_budget_though_its_agent_is_renamed(project):
+    project.config |= {"providers": API, "budgets": {"per_issue": 2}}
+    script = "agent.say('Hi'); wait_for('go'); agent.use(3_000_000, 0); wait_for('never')"
+    project.agent("dev", script, provider="api").up().start()
+    project.hears("R1")
+    project.config["agents"] = {"renamed": project.config["agents"]["dev"]}
+    project.reload()
+
+    project.open_gate("go")
+
+    assert project.reaches("next")["usage"]["billed"] == 3
+
+
+def test_the_days_budget_is_for_any_24_hours(project):
+    project.config |= {"providers": API, "budgets": {"per_day": 5}}
+    script = f"agent.use(dict(R1=10_000, R2=6_000_000)[os.environ['ACC_RUN']], 0); {OWN_FILE}"
+    project.agent("dev", script, provider="api").up().start()
+    project.reaches("in_review")
+    project.skip(23 * HOUR)
+    project.start()
+    project.start()
+    project.asks("cost", None)
+
+    project.skip(2 * HOUR)
+
+    until(lambda: project.get("/status")["day"]["spent"] == 6)
+    waits(project, "the day's budget", "ACC-3")
+
+
+def test_failures_of_two_kinds_in_turn_still_reach_the_cap(project):
+    script = (
+        "agent.fail_transiently() if int(os.environ['ACC_RUN'][1:]) % 2 else agent.hit_limit(None)"
+    )
+    project.config["policies"] |= {"retry_delay": 0.001}
+    project.agent("dev", script).up().start()
+
+    assert len(project.reaches("failed")["runs"]) == 11
 
 
 def test_an_agent_left_idle_by_an_unassigned_blocker_raises_an_alert(project):
@@ -296,13 +363,13 @@ def test_the_days_budget_holds_agents_that_bill_and_no_others(project):
         project.start()
 
     assert (
-        "Today's work has cost $6.00 of $5.00"
+        "hours' work has cost $6.00 of $5.00"
         in project.answers("cost", "reject", key=None)["title"]
     )
-    waits(project, "a new day's budget", "ACC-3")
+    waits(project, "the day's budget, which", "ACC-3")
     assert project.reaches("in_review", project.start("Free", "free"))["usage"]["billed"] == 0
-    assert "Billed today: $6.00 of $5.00" in project.text("status")
-    project.skip(24 * HOUR)
+    assert "Billed in the last 24 hours: $6.00 of $5.00" in project.text("status")
+    project.skip(25 * HOUR)
 
     project.reaches("in_review", "ACC-3")
     assert project.acc("status")["day"]["spent"] == 3

@@ -184,13 +184,12 @@ def test_key_billing_on_a_subscription_stops_the_run(project, model):
     assert project.reaches("failed")["runs"][0]["failure"] == "billing_mismatch"
 
 
-def test_no_login_is_named_by_doctor_and_by_the_run(project, model):
-    project.config["policies"]["rules"] = NO_RULES
+def test_no_login_is_named_by_doctor_and_by_preflight(project, model):
     mock = model(WORK, provider="subscription")
     assert "claude auth login" in project.run("doctor").stdout
-    project.start()
+    project.acc("issue", "add", "Do it")
 
-    assert project.reaches("failed")["runs"][0]["failure"] == "not_logged_in"
+    assert "claude auth login" in project.refused("assign", "ACC-1", "dev")
     assert mock.requests == []
 
 

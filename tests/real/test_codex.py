@@ -177,6 +177,7 @@ def test_neither_the_owners_skills_nor_a_linked_secret_reach_the_model(project, 
 
 
 def test_several_runs_share_a_new_home_and_a_git_folder(project, bed):
+    project.config["policies"]["peer_review"] = False
     keys = [f"ACC-{n}" for n in (1, 2, 3)]
     commits = [Run(f"git commit -q --allow-empty -m {n}") for n in range(10)]
     for key in keys:
@@ -289,11 +290,14 @@ def test_the_subscription_works_unseen_and_the_owners_home_is_left_alone(project
 def test_without_a_subscription_no_model_is_asked(project, bed, login, name):
     """Field case 22."""
     project.config["policies"]["rules"] = NO_RULES
-    log_in(project, login)
+    auth = log_in(project, CHATGPT) / "auth.json"
     server = subscribe(project, bed, HANDOFF)
-    project.up().start()
+    project.up().start("Do it", "dev", "--hold")
+    auth.write_text(json.dumps(login)) if login else auth.unlink()
+    project.acc("start", "ACC-1")
 
     assert failure(project) == name
+    assert "sign in with ChatGPT" in project.refused("assign", "ACC-1", "dev")
 
     assert [request.path for request in server.requests if "responses" in request.path] == []
     assert "sign in with ChatGPT" in project.run("doctor").stdout

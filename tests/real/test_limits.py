@@ -34,7 +34,8 @@ def entries(project, kind):
 def ended(project, count):
     def runs():
         issue = project.issue()
-        return issue["state"] == "failed" and len(issue["runs"]) == count and issue["runs"]
+        over = issue["state"] == "failed" or issue["waits_for"]
+        return over and len(issue["runs"]) == count and issue["runs"]
 
     return until(runs)
 

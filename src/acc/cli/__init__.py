@@ -9,8 +9,11 @@ import click
 from acc.cli import (
     assign,
     clean,
+    deliver,
     digest,
+    do,
     engine,
+    handwork,
     inbox,
     issues,
     kill,
@@ -19,6 +22,7 @@ from acc.cli import (
     queues,
     runs,
     setup,
+    updates,
     work,
 )
 from acc.errors import Refusal
@@ -38,7 +42,8 @@ def acc() -> None:
     """
 
 
-for area in (setup, engine, issues, assign, work, queues, runs, inbox, digest, notify, clean, kill):
+AREAS = (setup, engine, issues, do, assign, work, queues, runs, inbox, handwork, updates, deliver)
+for area in (*AREAS, digest, notify, clean, kill):
     for command in area.COMMANDS:
         acc.add_command(command)
 

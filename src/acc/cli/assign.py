@@ -53,11 +53,11 @@ def assign(
             if not is_batch:
                 raise
             refused.append({"key": key, "error": refusal.as_json()})
-            click.echo(output.plain(f"acc: {key}: {refusal}"), err=True)
+            output.progress(output.plain(f"acc: {key}: {refusal}"))
     if auto_merge:
-        client.command("set_auto_merge", issues=queued)
+        client.command("set_auto_merge", issues=queued, in_bulk=from_backlog)
     found = [client.get(f"/issues/{segment(key)}") for key in queued]
-    output.show(found + refused if is_batch else found[0], _queued(found))
+    output.show(found + refused if is_batch else found[0], _queued(found, auto_merge))
     if found:
         _advise(client, found)
     if refused:
@@ -83,11 +83,13 @@ def _unassigned(client: Client, label: str | None) -> list[str]:
     return [issue["key"] for issue in sorted(found, key=lambda i: PRIORITIES.index(i["priority"]))]
 
 
-def _queued(found: list[dict[str, Any]]) -> Iterator[str]:
+def _queued(found: list[dict[str, Any]], auto_merge: bool) -> Iterator[str]:
     for issue in found:
         yield standing(issue)
         if issue["why"]:
             yield f"  Picked {issue['agent']}: {issue['why']}."
+        if auto_merge and not issue["auto_merge"]:
+            yield "  You have excepted it, so its merge will still wait for you."
 
 
 def _advise(client: Client, found: list[dict[str, Any]]) -> None:

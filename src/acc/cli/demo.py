@@ -15,11 +15,11 @@ import click
 from acc import layout
 from acc.cli import inbox, launch, output
 from acc.cli.client import Client
+from acc.cli.following import QUIET_STATES
 from acc.demo import sample
 from acc.errors import Refusal
 from acc.onboarding.runtime import why_unusable
 
-QUIET_STATES = ("selected", "next", "now", "running", "handoff_received", "merged")
 INTRODUCTION = """\
 Three scripted agents work on a sample project. No model is behind them, so no
 login is needed, but the processes, worktrees, MCP calls, checks (in {runtime})

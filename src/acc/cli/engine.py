@@ -54,7 +54,10 @@ def status() -> None:
 
 def _status(reply: dict[str, Any]) -> Iterator[str]:
     yield f"Up at {reply['url']} (pid {reply['pid']}), for {reply['repository']}"
-    yield f"Branch {reply['integration_branch']}: {reply['tip'][:8]}"
+    yield f"Branch {reply['integration_branch']}: {reply['tip'][:8]}{_distance(reply['upstream'])}"
+    if reply["merge_queue"]:
+        held = f". It waits: {reply['merging_waits_for']}" if reply["merging_waits_for"] else ""
+        yield f"Merge queue: {', '.join(reply['merge_queue'])}{held}"
     if reply["kill_switch"]:
         yield KILL_SWITCH
     yield output.styled("\nAgents", "bold")
@@ -73,9 +76,13 @@ def _status(reply: dict[str, Any]) -> Iterator[str]:
         yield output.styled("\nQuota", "bold")
         yield from output.table([[each["id"], *_windows(each)] for each in quotas], "  ")
     if day := reply["day"]:
-        ends = f", until {output.when(day['ends'])}" if day["ends"] else ""
-        yield f"\nBilled today: ${day['spent']:.2f} of ${day['limit']:.2f}{ends}"
-    if in_hand := [issue for issue in reply["in_hand"] if issue["state"] != "next"]:
+        yield f"\nBilled in the last 24 hours: ${day['spent']:.2f} of ${day['limit']:.2f}"
+    queued = {each["issue"] for agent in reply["agents"] for each in agent["next"]}
+    if in_hand := [
+        issue
+        for issue in reply["in_hand"]
+        if issue["state"] != "next" or issue["issue"] not in queued
+    ]:
         yield output.styled("\nIssues in hand", "bold")
         rows = []
         for issue in in_hand:
@@ -85,6 +92,16 @@ def _status(reply: dict[str, Any]) -> Iterator[str]:
         yield from output.table(rows, "  ")
     if reply["inbox"]:
         yield output.styled(f"\nWaiting for you: {reply['inbox']}. See `acc inbox`.", "yellow")
+
+
+def _distance(upstream: dict[str, Any] | None) -> str:
+    if upstream is None:
+        return ""
+    name, behind, count = upstream["name"], upstream["behind"], len(upstream["unshipped"])
+    lag = f"{behind} commit{'s' * (behind > 1)} behind {name} (`acc sync`)"
+    command = "acc pr" if upstream["remote"] else "acc land"
+    lead = f"; {count} issue{'s' * (count > 1)} to deliver (`{command}`)" if count else ""
+    return f", {lag if behind else f'not behind {name}'}{lead}"
 
 
 def _waiting(queued: dict[str, Any]) -> str:

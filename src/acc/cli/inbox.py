@@ -1,5 +1,6 @@
 """What waits for the owner, and answering it."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -26,7 +27,7 @@ def describe(item: dict[str, Any]) -> Iterator[str]:
         yield from output.indented(item["detail"], "    │ ")
     if found := item["evidence"]:
         yield from evidence.lines(found, "    ")
-        yield f"    The change: git diff {found['base'][:10]} {found['sha'][:10]}"
+        yield f"    The change: acc diff {item['issue']}"
     if item["remedy"]:
         yield f"    {item['remedy']}"
     decide = f"    acc decide {item['id']}"
@@ -40,30 +41,76 @@ def describe(item: dict[str, Any]) -> Iterator[str]:
 
 
 @output.command()
-@click.argument("id")
+@click.argument("ids", nargs=-1, metavar="ID...")
 @click.argument("answer", type=click.Choice(["approve", "reject"], case_sensitive=False))
+@click.option("--merges", is_flag=True, help="Every merge Decision that has no flag.")
 @click.option("--reason", default="", help="Goes to the agent, and into the log.")
 @click.option("--yes", is_flag=True, help="The second confirmation, for what cannot be undone.")
 @click.option("--always", is_flag=True, help="Allow this exact request for the whole project.")
-def decide(id: str, answer: str, reason: str, yes: bool, always: bool) -> None:
-    """Answer a Decision, or dismiss an alert."""
-    client, fields = (
-        Client(),
-        {"id": id, "approve": answer == "approve", "reason": reason, "always": always},
+def decide(
+    ids: tuple[str, ...], answer: str, merges: bool, reason: str, yes: bool, always: bool
+) -> None:
+    """Answer Decisions, or dismiss alerts."""
+    if bool(ids) == merges:
+        raise click.UsageError("Name Decisions, or give --merges.")
+    client, is_batch = Client(), merges or len(ids) > 1
+    answered, lines = [], []
+    for id in dict.fromkeys(id.strip().upper() for id in ids) or _plain_merges(client):
+        try:
+            record, text = _answer(client, id, answer == "approve", reason, yes, always)
+        except Refusal as refusal:
+            if not is_batch:
+                raise
+            output.progress(output.plain(f"acc: {refusal}"))
+            answered.append({"id": id, "error": refusal.as_json()})
+        else:
+            answered.append(record)
+            lines.append(text)
+    output.show(answered if is_batch else answered[0], lines)
+    sys.exit(len(lines) < len(answered))
+
+
+def _plain_merges(client: Client) -> list[str]:
+    merges = [item for item in client.get("/inbox") if item["kind"] == "merge"]
+    flagged = [item["id"] for item in merges if item["evidence"]["flags"]]
+    if len(flagged) == len(merges):
+        raise Refusal("no_merges", "No merge Decision without a flag waits.", "See `acc inbox`.")
+    if flagged:
+        output.progress(f"Left for you to look at, since they are flagged: {', '.join(flagged)}")
+    return [item["id"] for item in merges if item["id"] not in flagged]
+
+
+def _answer(
+    client: Client, id: str, approve: bool, reason: str, yes: bool = False, always: bool = False
+) -> tuple[dict[str, Any], str]:
+    fields = {"id": id, "approve": approve, "reason": reason, "always": always}
+    changed = output.confirming(
+        lambda sure: client.command("decide", **fields, confirmed=sure), yes
     )
+    records = [*changed.get("decisions", []), *changed.get("alerts", [])]
+    record = next(record for record in records if record["id"] == id)
+    moved = (f" {issue['id']} is {issue['state']}." for issue in changed.get("issues", []))
+    return record, f"{id} is {record.get('status', 'cleared')}.{''.join(moved)}"
+
+
+def put_to_owner(client: Client, item: dict[str, Any]) -> bool:
+    """Show it, and on a terminal take the answer. Returns whether there was one."""
+    output.progress("\n".join(["", *describe(item), ""]))
+    if not (item["takes_answer"] and output.can_prompt()):
+        return False
+    choices = click.Choice(["approve", "reject", "later"], case_sensitive=False)
+    choice = click.prompt("Your word", type=choices, default="later")
+    if choice == "later":
+        return False
+    wants_words = choice == "reject" or item["kind"] == "question"
+    reason = click.prompt("What should the agent know?", default="") if wants_words else ""
     try:
-        changed = client.command("decide", **fields, confirmed=yes)
+        output.say(_answer(client, item["id"], choice == "approve", reason)[1])
     except Refusal as refusal:
-        if refusal.code != "confirmation_needed" or not output.can_prompt():
+        if refusal.code != "decision_closed":
             raise
         output.say(refusal.cause)
-        click.confirm("Go ahead?", abort=True)
-        changed = client.command("decide", **fields, confirmed=True)
-    records = [*changed.get("decisions", []), *changed.get("alerts", [])]
-    answered = next(record for record in records if record["id"] == id.strip().upper())
-    text = f"{answered['id']} is {answered.get('status', 'cleared')}."
-    moved = (f" {issue['id']} is {issue['state']}." for issue in changed.get("issues", []))
-    output.show(answered, text + "".join(moved))
+    return True
 
 
 @output.command()

@@ -5,12 +5,14 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from acc.errors import Refusal
 from acc.terminal import printable
+
+T = TypeVar("T")
 
 COLOURS = {
     **dict.fromkeys(["passed", "verified", "succeeded", "approve", "met", "ok"], "green"),
@@ -53,6 +55,32 @@ def show(value: Any, text: str | Iterable[str]) -> None:
 
 def say(text: str) -> None:
     click.echo(printable(text).translate(_STYLES))
+
+
+def progress(text: str) -> None:
+    """On standard error, so that it is no part of the result."""
+    click.echo(printable(text).translate(_STYLES), err=True)
+
+
+def page(text: str, style: Callable[[str], str]) -> None:
+    """Into a pipe it goes as it is, so that a patch still applies."""
+    if sys.stdout.isatty():
+        lines = map(style, printable(text).split("\n"))
+        click.echo_via_pager("\n".join(lines).translate(_STYLES))
+    else:
+        sys.stdout.buffer.write(text.encode())
+
+
+def confirming(attempt: Callable[[bool], T], confirmed: bool) -> T:
+    """Asks, on a terminal, if the engine wants a second confirmation."""
+    try:
+        return attempt(confirmed)
+    except Refusal as refusal:
+        if refusal.code != "confirmation_needed" or not can_prompt():
+            raise
+        say(refusal.cause)
+    click.confirm("Go ahead?", abort=True)
+    return attempt(True)
 
 
 def plain(text: str) -> str:

@@ -17,9 +17,10 @@ def reorder(key: str, position: str) -> None:
     if not (place.isascii() and place.isdecimal() and len(place) <= 10):
         raise click.BadParameter("give first, last, or a number from 1.", param_hint="POSITION")
     client = Client()
-    name = client.command("reorder", issue=key, position=int(place))["assignments"][0]["agent"]
-    [agent] = (each for each in client.get("/status")["agents"] if each["name"] == name)
-    output.show(agent, f"Next for {name}: {', '.join(each['issue'] for each in agent['next'])}")
+    moved = client.command("reorder", issue=key, position=int(place))["assignments"]
+    keys = [each["issue"] for each in sorted(moved, key=lambda each: each["position"])]
+    name = moved[0]["agent"]
+    output.show({"agent": name, "next": keys}, f"Next for {name}: {', '.join(keys)}")
 
 
 @output.command()

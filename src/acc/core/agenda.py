@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from acc.core import blocking, budgets, consent, dead_ends, dispatch, logins, stalls, waiting
 from acc.core.base import Command
 from acc.core.decisions import Expire
-from acc.core.runs import StopRun
 from acc.core.state import State
 
 
@@ -20,11 +19,11 @@ def commands(state: State) -> Iterator[tuple[Command, float]]:
     if consent.out_of_step(state):
         yield consent.ReviewPermissions(), 0
     if run := stalls.in_the_way(state):
-        yield StopRun(run.id), 0
+        yield stalls.MakeWay(run.id), 0
     timed: list[tuple[Command, float | None]] = [
         *((Expire(each.id), each.expires) for each in state.decisions.live()),
         *((logins.Refresh(each.id), each.next_change) for each in state.logins.live()),
-        *((budgets.EndDay(), each.ends) for each in state.budgets.live()),
+        *((budgets.MoveDay(), each.ends) for each in state.budgets.live()),
         *((dispatch.EndDelay(a.id), a.not_before) for a in waiting.queued(state) if a.retries),
     ]
     yield from ((command, at) for command, at in timed if at is not None)

@@ -63,7 +63,7 @@ class Observe(Command, frozen=True):
                 case SessionOpened() | ModelServed():
                     yield from models.watch(ctx, ctx.state.runs[run.id])
                 case Usage():
-                    yield from spending.charge(ctx, ctx.state.runs[run.id], fact)
+                    yield from spending.charge(ctx.state.runs[run.id], fact)
         if any(isinstance(fact, Usage | QuotaReported) for fact in self.facts):
             yield from _stop_overspending(ctx)
 
@@ -80,11 +80,14 @@ def _stop_overspending(ctx: Context) -> Events:
     """Runs share the day's budget and their login's quota, so one's use may stop another."""
     state = ctx.state
     for run in state.runs.live():
-        if run.listening and run.agent in state.config.agents:
-            if spending.exhausted(state, run.agent, run.issue):
-                yield from interrupt(run, "A budget is spent")
-            elif logins.reserved_until(state, run.agent):
-                yield from interrupt(run, "Only your reserve is left of the quota")
+        if run.listening and run.billing and spending.exhausted(state, run.issue):
+            yield from interrupt(run, "A budget is spent")
+        elif (
+            run.listening
+            and run.agent in state.config.agents
+            and logins.reserved_until(state, run.agent)
+        ):
+            yield from interrupt(run, "Only your reserve is left of the quota")
 
 
 def _judge(ctx: Context, run: Run, asked: PermissionAsked, concern: Concern | None) -> Events:

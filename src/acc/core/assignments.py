@@ -58,6 +58,10 @@ class Assignment(Record, frozen=True, kw_only=True):
     """Reviewers that gave no verdict on this submission."""
     retries: int = 0
     not_before: float | None = None
+    taken: bool = False
+    """The owner is editing its worktree."""
+    hand_edited: bool = False
+    """They may have, since its last run."""
 
     @property
     def live(self) -> bool:
@@ -118,6 +122,7 @@ class Requeued(Event, frozen=True):
             position=_front(stamp),
             session=None if self.fresh_conversation else assignment.session,
             recalled=False,
+            taken=False,
             retries=self.retries,
             not_before=self.not_before,
         )

@@ -11,7 +11,6 @@ from acc.core import decisions, issues, reviews, spending, waiting
 from acc.core.assignments import AssignmentClosed, Rested
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.decisions import Decision
-from acc.core.quoting import when
 from acc.core.spending import DAY, Budget
 
 if TYPE_CHECKING:
@@ -20,10 +19,10 @@ if TYPE_CHECKING:
 
 class BudgetRaised(Event, frozen=True):
     budget: str
-    to: float
+    dollars: float
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
-        yield replace(state.budgets[self.budget], raised_to=self.to)
+        yield state.budgets[self.budget].plus(stamp.time, allowed=self.dollars)
 
 
 class DayRefused(Event, frozen=True):
@@ -33,17 +32,20 @@ class DayRefused(Event, frozen=True):
         yield replace(state.budgets[DAY], refused=self.refused)
 
 
-class DayEnded(Event, frozen=True):
+class DayMoved(Event, frozen=True):
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
-        yield Budget(id=DAY)
+        day = state.budgets[DAY]
+        yield replace(day, entries=tuple(e for e in day.entries if (e.ends or 0) > stamp.time))
 
 
-class EndDay(Command, frozen=True):
+class MoveDay(Command, frozen=True):
     def decide(self, ctx: Context) -> Events:
         ends = spending.budget(ctx.state, DAY).ends
         if ends is not None and ends <= ctx.now:
-            yield from decisions.void(ctx, DAY, "a new day has begun")
-            yield DayEnded()
+            yield DayMoved()
+            day = ctx.state.budgets[DAY]
+            if day.refused and day.spent < spending.limit(ctx.state, DAY):
+                yield DayRefused(False)
 
 
 class ReviewBudgets(Command, frozen=True):
@@ -65,7 +67,8 @@ def _in_the_way(state: State) -> set[str]:
     return {
         budget.id
         for assignment in waiting.queued(state)
-        for budget in spending.exhausted(state, assignment.agent, assignment.issue)
+        if state.config.bills(assignment.agent)
+        for budget in spending.exhausted(state, assignment.issue)
         if not budget.refused
     }
 
@@ -77,7 +80,7 @@ def _asked(state: State) -> set[str]:
 def _ask(ctx: Context, budget: Budget) -> Events:
     more, limit = spending.allowance(ctx.state, budget.id), spending.limit(ctx.state, budget.id)
     if budget.ends:
-        what, otherwise = "Today's work", f"agents that bill wait until {when(budget.ends)}"
+        what, otherwise = "The last 24 hours' work", "agents that bill wait until it frees up"
     else:
         what, otherwise = budget.id, "no more is spent on it"
     yield from decisions.ask(
@@ -85,7 +88,7 @@ def _ask(ctx: Context, budget: Budget) -> Events:
         "cost",
         issue=None if budget.id == DAY else budget.id,
         subject=budget.id,
-        bound_to=f"{budget.spent + more:.6f}",
+        bound_to=f"{budget.spent - limit + more:.6f}",
         title=f"{what} has cost ${budget.spent:.2f} of ${limit:.2f}. Allow ${more:.2f} more?",
         detail=f"The work so far is kept. If you reject, {otherwise}.",
     )

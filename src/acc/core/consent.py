@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
-from acc.core import checks, decisions
+from acc.core import checks, decisions, quality
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.issues import Issue
 from acc.core.quoting import one_line
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 class AutoMergeSet(Event, frozen=True):
     issue: str
-    allowed: bool | None
+    allowed: bool
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         yield replace(state.issues[self.issue], auto_merge=self.allowed)
@@ -40,10 +40,13 @@ class SetAutoMerge(Command, frozen=True):
 
     issues: Annotated[tuple[str, ...], Meta(max_length=10_000)]
     allowed: bool = True
+    in_bulk: bool = False
+    """Pass over those that the owner has excepted."""
 
     def decide(self, ctx: Context) -> Events:
         for issue in map(ctx.state.issues.__getitem__, self.issues):
-            if issue.auto_merge != self.allowed and not issue.landed:
+            is_spared = issue.landed or (self.in_bulk and _is_excepted(ctx.state, issue))
+            if issue.auto_merge != self.allowed and not is_spared:
                 yield AutoMergeSet(issue.id, self.allowed)
         yield from ReviewPermissions().decide(ctx)
 
@@ -90,15 +93,23 @@ def seek(ctx: Context, submission: Submission) -> Events:
 
 def granted(state: State, issue: Issue) -> str:
     """The standing permission that covers the issue, in words."""
-    if issue.auto_merge is not None:
-        return f"your permission for {issue.id}" if issue.auto_merge else ""
+    if issue.auto_merge:
+        return f"your permission for {issue.id}"
+    labels = {label.casefold() for label in issue.labels if not label.startswith("!")}
+    matches = sorted(_policy(state) & {"*", *labels})
+    return (
+        f"policies.auto_merge ({matches[-1]})" if matches and not _is_excepted(state, issue) else ""
+    )
+
+
+def _is_excepted(state: State, issue: Issue) -> bool:
+    against = {f"!{label.casefold()}" for label in issue.labels}
+    return issue.auto_merge is False or not against.isdisjoint(_policy(state))
+
+
+def _policy(state: State) -> set[str]:
     policy = state.config.policies.auto_merge
-    names = {"*"} if policy is True else {name.casefold() for name in policy or ()}
-    labels = {label.casefold() for label in issue.labels}
-    if names & {f"!{label}" for label in labels}:
-        return ""
-    matches = sorted(names & {"*", *(label for label in labels if not label.startswith("!"))})
-    return f"policies.auto_merge ({matches[-1]})" if matches else ""
+    return {"*"} if policy is True else {name.casefold() for name in policy or ()}
 
 
 def gates(state: State, key: str) -> list[str]:
@@ -120,7 +131,16 @@ def _usable(state: State, submission: Submission) -> str:
 def _flaw(state: State, submission: Submission) -> str | None:
     if submission.flags:
         return "it is flagged"
-    if not checks.defined(state, state.assignments[submission.assignment].terms.extra_checks):
+    terms, issue = state.assignments[submission.assignment].terms, state.issues[submission.issue]
+    if terms.held:
+        return "you have paused it"
+    category, floor = quality.floor(state.config, issue.labels)
+    for name in (*issue.authors, submission.reviewer.removeprefix("agent:")):
+        if (agent := state.config.agents.get(name)) and quality.is_below(
+            quality.of_agent(agent), floor
+        ):
+            return f"{name} is below the floor for {category} issues"
+    if not checks.defined(state, terms.extra_checks):
         return "no check is configured"
     if any(alert.critical and alert.issue == submission.issue for alert in state.alerts.live()):
         return "a critical alert is open"

@@ -37,6 +37,11 @@ def stuck(state: State) -> Iterator[RaiseAlert]:
         if not assignment.submission:
             for problem in waiting.dead_ends(state, assignment):
                 held[problem].append(assignment.issue)
+    for name, agent in state.config.agents.items():
+        # An author's failure has an alert of its own. A reviewer's work goes to another in silence.
+        for problem in team.standing(state, name).problems if agent.role == "reviewer" else ():
+            if problem.code == team.HELD:
+                yield RaiseAlert("dead_end", problem.cause, None, problem.cause, problem.remedy)
     for problem, keys in held.items():
         only = None if keys[1:] else keys[0]
         title = f"{'It' if only else listed(keys)} cannot start: {problem.cause}"
@@ -62,11 +67,17 @@ def idle(state: State) -> Iterator[RaiseAlert]:
     seen = {run.agent for run in state.runs.live()}
     for assignment in waiting.queued(state):
         name, key = assignment.agent, assignment.issue
-        if name in seen or team.standing(state, name).paused:
+        if name in seen:
             continue
-        if not waiting.is_automatic(state, assignment) and not any(
-            waiting.waits(state, assignment)
-        ):
+        if team.standing(state, name).paused:
+            if (
+                not assignment.submission
+                or team.standing(state, state.issues[key].authors[-1]).paused
+            ):
+                continue
+            why = "waits for its review, since it is paused"
+            remedy = f"Run `acc resume {name}`, or `acc review {key}` yourself."
+        elif not (waiting.is_automatic(state, assignment) or any(waiting.waits(state, assignment))):
             why, remedy = "is ready", f"The refill rule is off, so run `acc start {key}`."
         elif unassigned := _unassigned_blockers(state, assignment):
             why = f"waits for {listed(unassigned)}, which nobody is on"

@@ -168,8 +168,9 @@ def hand_over(
 
 
 def _start(ctx: Context, assignment: Assignment) -> Events:
-    harness = ctx.state.config.agents[assignment.agent].harness
-    yield RunStarted(ctx.state.runs.next_id(), assignment.id, harness)
+    config, agent = ctx.state.config, ctx.state.config.agents[assignment.agent]
+    billing = config.providers[agent.provider] if config.bills(assignment.agent) else None
+    yield RunStarted(ctx.state.runs.next_id(), assignment.id, agent.harness, billing)
     if assignment.kind == "implement":
         yield from issues.move(ctx, assignment.issue, "now")
 
@@ -182,7 +183,10 @@ def _place(
         return earlier.worktree, earlier.branch
     branch = names.branch_name(agent, key, ctx.state.issues[key].title)
     plain = names.branch_name(agent, key, "")
-    return f"{agent}-{key}", plain if ctx.looks_secret(branch) else branch
+    # After a revert it starts afresh, and the earlier worktree may still be there.
+    again = len(ctx.state.issues[key].reversals)
+    worktree = f"{agent}-{key}-{again + 1}" if again else f"{agent}-{key}"
+    return worktree, plain if ctx.looks_secret(branch) else branch
 
 
 def withdraw(ctx: Context, key: str, reason: str) -> Events:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -35,6 +36,11 @@ class Draft(Struct, frozen=True, forbid_unknown_fields=True):
     """The issue whose review found this one."""
 
 
+class Reversal(Struct, frozen=True):
+    commit: str
+    reason: str
+
+
 class Issue(Record, frozen=True, kw_only=True):
     table = "issues"
     title: str
@@ -51,6 +57,9 @@ class Issue(Record, frozen=True, kw_only=True):
     assignment: str | None = None
     submission: str | None = None
     authors: tuple[str, ...] = ()
+    reversals: tuple[Reversal, ...] = ()
+    brings: str = ""
+    """The upstream commit that it is to merge."""
     merged_at: float = 0.0
     auto_merge: bool | None = None
     """The owner's word for this issue. None leaves it to the policy."""
@@ -88,6 +97,8 @@ class IssueMoved(Event, frozen=True):
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         issue = state.issues[self.issue]
         issue = replace(issue, merged_at=stamp.time) if self.state == "merged" else issue
+        if issue.auto_merge and self.state in ("canceled", "backlog"):
+            issue = replace(issue, auto_merge=None)
         yield replace(issue, state=self.state, reason=self.reason, blocker=self.blocker)
 
 
@@ -111,6 +122,20 @@ def refuse_cycle(state: State, key: str, blocked_by: Iterable[str]) -> None:
         if chain[-1] not in seen:
             seen.add(chain[-1])
             chains += [[*chain, blocker] for blocker in state.issues[chain[-1]].blocked_by]
+
+
+def dependents(state: State, key: str) -> list[str]:
+    """The issues that it blocks, directly or through others."""
+    blocks: defaultdict[str, list[str]] = defaultdict(list)
+    for issue in state.issues:
+        for blocker in issue.blocked_by:
+            blocks[blocker].append(issue.id)
+    found, frontier = {key: None}, list(blocks[key])
+    for each in frontier:
+        if each not in found:
+            found[each] = None
+            frontier += blocks[each]
+    return list(found)[1:]
 
 
 def move(ctx: Context, key: str, goal: IssueState, reason: str = "") -> Events:

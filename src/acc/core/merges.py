@@ -15,6 +15,7 @@ from acc.core.decisions import Decision
 from acc.core.project import TipSet
 from acc.core.quoting import fenced, listed
 from acc.core.submissions import StageReached, Submission
+from acc.core.updates import Update
 from acc.errors import Refusal
 
 if TYPE_CHECKING:
@@ -111,11 +112,12 @@ class ConcludeMerge(Command, frozen=True):
         if submission in consent.out_of_step(state):
             yield from consent.seek(ctx, submission)
             return
-        if not self.changed:
+        brings = state.issues[submission.issue].brings
+        if not (self.changed or brings):
             yield from _return_overlap(ctx, submission)
             return
         terms = state.assignments[submission.assignment].terms
-        if outside := scope.outside(terms.scope, self.changed):
+        if not brings and (outside := scope.outside(terms.scope, self.changed)):
             yield from outcomes.return_out_of_scope(ctx, submission, outside, submission.onto)
             return
         specs = proof.required(state, submission, self.changed)
@@ -148,11 +150,26 @@ class RecordLanding(Command, frozen=True):
         yield from issues.move(ctx, submission.issue, "verified")
 
 
-def next_in_queue(state: State) -> Submission | None:
+def next_in_queue(state: State) -> Submission | Update | None:
     if state.project.stray or state.project.kill_switch:
         return None
-    queue = (s for s in state.submissions.live() if s.stage in ("merging", "landing"))
-    return min(queue, key=lambda s: (s.stage != "landing", s.queued_at), default=None)
+    return min(in_queue(state), key=lambda s: (s.stage != "landing", s.queued_at), default=None)
+
+
+def hold_up(state: State) -> str | None:
+    """Why the queue does not move."""
+    project, first = state.project, next_in_queue(state)
+    if project.kill_switch or project.disk_low:
+        return "The kill switch is engaged." if project.kill_switch else "The disk is nearly full."
+    if project.stray and project.stray.plan == "ask":
+        return "Somebody else has moved the integration branch."
+    job = ("job", f"merge {first and first.id}")
+    return next((a.title for a in state.alerts.live() if (a.topic, a.subject) == job), None)
+
+
+def in_queue(state: State) -> list[Submission | Update]:
+    entries: list[Submission | Update] = [*state.submissions.live(), *state.updates.live()]
+    return [each for each in entries if each.stage in ("merging", "landing")]
 
 
 def _catch_up(state: State) -> str:

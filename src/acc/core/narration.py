@@ -6,17 +6,20 @@ from acc.core.allowances import Allowed
 from acc.core.assignments import Assigned, HandedOver
 from acc.core.base import Event
 from acc.core.budgets import BudgetRaised
+from acc.core.changes import ChangeArrived
 from acc.core.checks import CheckEnded, CheckStarted
 from acc.core.cleanup import CleanedUp, CleanupFailed
 from acc.core.consent import AutoMergeSet, PermissionUsed
 from acc.core.decisions import DecisionClosed, DecisionOpened
 from acc.core.disk import DiskReported
 from acc.core.findings import FindingFiled
+from acc.core.handwork import Taken
 from acc.core.issues import IssueImported, IssueMoved
 from acc.core.kill_switch import KillSwitchSet
 from acc.core.logins import LoginPaused
 from acc.core.merges import MergeBuilt
 from acc.core.messages import MessageSent
+from acc.core.offers import OfferMade, OfferPushed
 from acc.core.project import Configured, TipSet
 from acc.core.proof import ChecksConcluded
 from acc.core.proposals import ProposalAdvanced
@@ -27,7 +30,9 @@ from acc.core.runs import RunEnded, RunObserved, RunStarted
 from acc.core.stalls import SilenceChanged
 from acc.core.state import State
 from acc.core.submissions import Flagged, Submitted
+from acc.core.syncs import SyncHandedOver
 from acc.core.team import AgentExamined, AgentPaused
+from acc.core.updates import UpdateAdvanced, UpdateBuilt, UpdateQueued
 
 
 def describe(event: Event, state: State) -> str:
@@ -57,8 +62,8 @@ def _describe(event: Event, state: State) -> str:
         case SilenceChanged():
             return f"run {event.run} is {event.silence or 'active again'}"
         case BudgetRaised():
-            return f"the budget for {event.budget} is raised to ${event.to:.2f}"
-        case AutoMergeSet() if event.allowed is not None:
+            return f"the budget for {event.budget} is raised by ${event.dollars:.2f}"
+        case AutoMergeSet():
             return "it may merge by itself" if event.allowed else "its merge needs a Decision"
         case PermissionUsed() if event.permission:
             return f"it merges by {event.permission}"
@@ -109,7 +114,22 @@ def _describe(event: Event, state: State) -> str:
             return f"kept {skipped.kind} {skipped.name}: {skipped.reason}"
         case DiskReported():
             return "the disk is nearly full" if event.low else "the disk has room again"
-        case MergeBuilt():
+        case Taken() if event.taken:
+            return "taken over by the owner"
+        case UpdateQueued(update=update):
+            return f"{update.kind} {update.id} joins the merge queue: {update.words}"
+        case UpdateAdvanced() if event.stage not in ("merging", "landing"):
+            kind = state.updates[event.update].kind
+            return f"{kind} {event.update}: {event.problem or event.stage}"
+        case SyncHandedOver():
+            return f"it is to resolve sync {event.update}"
+        case ChangeArrived() if event.commit and not event.settled:
+            return f"the upstream branch holds it, as {event.commit[:8]}"
+        case OfferMade(offer=offer):
+            return f"putting {', '.join(offer.issues)} on top of {offer.target}"
+        case OfferPushed():
+            return f"the owner has pushed {state.offers[event.offer].branch} {event.url}"
+        case MergeBuilt() | UpdateBuilt():
             return f"merge commit {event.merge[:8]} built; the branch has not moved"
         case TipSet():
             return f"the integration branch is at {event.sha[:8]}"

@@ -35,6 +35,8 @@ class Work(Struct, frozen=True, kw_only=True):
     changed: list[str]
     touched: list[str] = []
     """By any of its commits. They all reach the integration branch's history."""
+    brought: bool = False
+    """It holds the upstream commit that its issue is to bring in."""
     private: list[str] = []
     """The owner's copied files among those."""
     unsigned: list[str] = []
@@ -68,7 +70,7 @@ class FinishRun(Command, frozen=True):
         yield from decisions.void(ctx, run.id, f"{run.id} has ended")
         run = ctx.state.runs[run.id]
         yield from setbacks.hold_the_others(ctx, run, self.resets_at)
-        if not assignment.live:
+        if not assignment.live or assignment.taken:
             return
         if failure == "conversation_lost" and assignment.session:
             yield Requeued(assignment.id, fresh_conversation=True, retries=assignment.retries)
@@ -93,7 +95,7 @@ class FinishRun(Command, frozen=True):
         elif self.work.handoff.blocked:
             yield from blocking.block(ctx, assignment, self.work.handoff.blocked)
         else:
-            yield from _submit(ctx, assignment, self.work)
+            yield from submit(ctx, assignment, self.work)
 
 
 class Resubmit(Command, frozen=True):
@@ -109,7 +111,7 @@ class Resubmit(Command, frozen=True):
         reason = f"the branch moved to {self.work.head[:8]}"
         yield from submissions.close_open(ctx, old.issue, "void", reason)
         flag = Flag("changed_after_handoff", f"The branch was at {old.sha[:8]} when handed off")
-        yield from _submit(ctx, ctx.state.assignments[old.assignment], self.work, flag)
+        yield from submit(ctx, ctx.state.assignments[old.assignment], self.work, flag)
 
 
 class AnswerAlert(Command, frozen=True):
@@ -137,7 +139,7 @@ class AnswerAlert(Command, frozen=True):
 
 def _emptiness(ctx: Context, run: Run, work: Work) -> str | None:
     """The failure of a run that ended well and yet did nothing."""
-    if work.handoff.blocked:
+    if work.handoff.blocked or work.brought:
         return None
     before = ctx.state.issues[run.issue].submission
     stood_still = not work.changed or (before and ctx.state.submissions[before].sha == work.head)
@@ -159,7 +161,7 @@ def _fail(ctx: Context, run: Run) -> Events:
     yield from RaiseAlert("run", run.id, run.issue, title, remedy, run.detail).decide(ctx)
 
 
-def _submit(ctx: Context, assignment: Assignment, work: Work, *flags: Flag) -> Events:
+def submit(ctx: Context, assignment: Assignment, work: Work, *flags: Flag) -> Events:
     key, id = assignment.issue, ctx.state.submissions.next_id()
     submission = Submission(
         id=id,
@@ -174,11 +176,18 @@ def _submit(ctx: Context, assignment: Assignment, work: Work, *flags: Flag) -> E
     )
     yield from alerts.clear_for_issue(ctx, key)
     yield Submitted(submission, work.handoff, work.source, work.claims)
-    outside = scope.outside(assignment.terms.scope, sorted({*work.changed, *work.touched}))
+    brings = ctx.state.issues[key].brings
+    # What comes from upstream is no doing of the agent's.
+    own = sorted({*work.touched, *(() if work.brought else work.changed)})
+    outside = scope.outside(assignment.terms.scope, own)
     if outside := sorted({*outside, *work.private}):
         yield from issues.move(ctx, key, "handoff_received")
         yield from return_out_of_scope(ctx, submission, outside, work.base)
-    elif not work.changed:
+    elif brings and not work.brought:
+        yield from issues.move(ctx, key, "handoff_received")
+        feedback = f"Your branch does not hold {brings}. Merge it with `git merge`, and hand off."
+        yield from rework.send_back(ctx, key, "it lacks the upstream commit", feedback)
+    elif not (work.changed or work.brought):
         yield from issues.move(ctx, key, "handoff_received")
         feedback = "Your branch no longer changes anything. Do the work, commit, and hand off."
         yield from rework.send_back(ctx, key, "its branch changes nothing", feedback)

@@ -16,22 +16,28 @@ SCARCE_PERCENT = 10
 FIRST_CHOICE = {"implement": "engineer", "review": "reviewer"}
 
 
-def shortlist(state: State, key: str, kind: Kind, without: tuple[str, ...] = ()) -> list[str]:
-    """The agents that suit it equally well, with the one that can spare the most first."""
-    config = state.config
-    fit = [n for n in config.agents if not any(team.objections(state, n, key, kind))]
-    fit = [name for name in _without_surprise_bills(state, key, kind, fit) if name not in without]
+def suitable(state: State, key: str, kind: Kind, without: tuple[str, ...] = ()) -> list[str]:
+    """The agents that suit it equally well."""
+    agents = state.config.agents
+    meant = [name for name in agents if not any(team.misfits(state, name, key, kind))]
+    able = [
+        name
+        for name in _without_surprise_bills(state, key, kind, meant)
+        if name not in without and not team.standing(state, name).problems
+    ]
+    tiers = {name: (is_away(state, name), agents[name].role != FIRST_CHOICE[kind]) for name in able}
+    return [name for name in able if tiers[name] == min(tiers.values())]
 
-    def tier(name: str) -> tuple[bool, bool]:
-        return is_away(state, name), config.agents[name].role != FIRST_CHOICE[kind]
+
+def shortlist(state: State, key: str, kind: Kind, without: tuple[str, ...] = ()) -> list[str]:
+    """With the one that can spare the most first."""
 
     def burden(name: str) -> tuple[bool, float, float]:
-        left = logins.percent_left(state, name)
+        left, slots = logins.percent_left(state, name), state.config.agents[name].concurrency
         left = 100 if left is None else left
-        return left < SCARCE_PERCENT, _load(state, name) / config.agents[name].concurrency, -left
+        return left < SCARCE_PERCENT, _load(state, name) / slots, -left
 
-    best = min(map(tier, fit), default=None)
-    return sorted((name for name in fit if tier(name) == best), key=burden)
+    return sorted(suitable(state, key, kind, without), key=burden)
 
 
 def pick(state: State, key: str, without: tuple[str, ...] = ()) -> tuple[str, str]:
@@ -64,9 +70,11 @@ def stand_ins(state: State, assignment: Assignment) -> list[str]:
     found = []
     if assignment.kind == "review":
         if not assignment.runs or is_away(state, assignment.agent):
-            found = shortlist(state, assignment.issue, "review", without=assignment.passed_over)
+            found = suitable(state, assignment.issue, "review", without=assignment.passed_over)
     elif assignment.picked and not assignment.runs:
-        found = shortlist(state, assignment.issue, "implement")
+        found = suitable(state, assignment.issue, "implement")
+    bills = state.config.bills
+    found = [name for name in found if bills(assignment.agent) or not bills(name)]
     return [*filter(None, [fallback(state, assignment)]), *found]
 
 
@@ -86,7 +94,7 @@ def is_away(state: State, name: str) -> bool:
 
 
 def _without_surprise_bills(state: State, key: str, kind: Kind, fit: list[str]) -> list[str]:
-    """One that bills is never a way round a subscription that is busy or at its limit."""
+    """One that bills is never a way round a subscription that is busy, spent or logged out."""
     config = state.config
     if kind == "implement":
         return [name for name in fit if not config.bills(name)] or fit

@@ -13,6 +13,13 @@ def fenced(text: str) -> str:
     return f"{fence}\n{text.strip()}\n{fence}"
 
 
+def code(text: str, limit: int = 500) -> str:
+    """A Markdown code span that nothing inside can close."""
+    line = one_line(text, limit) or "-"
+    ticks = "`" * (1 + max(map(len, re.findall(r"`+", line)), default=0))
+    return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"
+
+
 def one_line(text: str, limit: int = 200) -> str:
     line = " ".join(text.split())
     return line if len(line) <= limit else f"{line[: limit - 1]}…"

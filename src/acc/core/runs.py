@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from acc.core import transcript
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
+from acc.core.config import ProviderConfig
 from acc.core.handoff import Handoff
 from acc.core.transcript import Fact, Usage
 from acc.errors import Refusal
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from acc.core.state import State
 
 Ending = Literal["succeeded", "failed", "stopped", "orphaned"]
+Silence = Literal["", "nudged", "stalled", "waiting"]
+"""The last is for the owner's answer."""
 
 MOST_ERRANDS = 50
 
@@ -59,13 +62,15 @@ class Run(Record, frozen=True, kw_only=True):
     stopping: bool = False
     interrupted: str = ""
     """Why we are stopping it, if its work is to go back in the queue."""
-    silence: Literal["", "nudged", "stalled"] = ""
+    silence: Silence = ""
     commands: int = 0
     edits: int = 0
     denials: int = 0
     errands: int = 0
     """Questions, findings, messages and proposals: each costs somebody else attention."""
     usage: Usage = Usage()
+    billing: ProviderConfig | None = None
+    """Its provider, if that bills. The settings may change while it runs."""
     billed: float = 0.0
     """Dollars, where the provider bills. A tool reports a cost on a subscription too."""
     ended: float | None = None
@@ -85,6 +90,7 @@ class RunStarted(Event, frozen=True):
     run: str
     assignment: str
     harness: str
+    billing: ProviderConfig | None = None
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         assignment = state.assignments[self.assignment]
@@ -96,6 +102,7 @@ class RunStarted(Event, frozen=True):
             harness=self.harness,
             worktree=assignment.worktree,
             started=stamp.time,
+            billing=self.billing,
         )
         yield replace(assignment, status="running", runs=(*assignment.runs, self.run))
         issue = state.issues[assignment.issue]
@@ -208,7 +215,8 @@ class RunEnded(Event, frozen=True):
         )
         assignment = state.assignments[run.assignment]
         if assignment.status == "running":
-            yield replace(assignment, status="resting", feedback=self._unheard(run, assignment))
+            feedback, edited = self._unheard(run, assignment), assignment.taken
+            yield replace(assignment, status="resting", feedback=feedback, hand_edited=edited)
 
     def _unheard(self, run: Run, assignment: Assignment) -> str:
         if self.status == "succeeded":

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
 from acc.core import alerts, dispatch, failures, issues, logins, picking, questions
 from acc.core.assignments import Assignment, Requeued
 from acc.core.base import Context, Events
 from acc.core.runs import Run
-from acc.core.team import Problem, ReportAgent
+from acc.core.team import HELD, Problem, ReportAgent
 
 if TYPE_CHECKING:
     from acc.core.state import State
 
 LIMIT = "usage_limit"
+# Seconds of work after which a failure is a new one.
+HEADWAY = 600
 LONGEST_DELAY = 1800
 LONGEST_LIMIT = 35 * 86400
 
@@ -32,11 +35,11 @@ def hold_the_others(ctx: Context, run: Run, resets_at: float | None) -> Events:
         yield from logins.pause(
             state, run.agent, until, logins.LIMIT if reported else logins.OUTAGE
         )
-    elif failure.fault == "provider" and rules.retry and tries:
-        yield from logins.pause(state, run.agent, ctx.now + _delay(state, tries), logins.OUTAGE)
+    elif failure.fault == "provider" and rules.retry and (before := _outage(state, run) - 1) > 0:
+        yield from logins.pause(state, run.agent, ctx.now + _delay(state, before), logins.OUTAGE)
     elif failure.fault == "agent":
         cause = f"{run.agent} failed in {run.id}: {failure.meaning.lower()}."
-        problem = Problem(run.failure or "", cause, f"Mend that, then `acc resume {run.agent}`.")
+        problem = Problem(HELD, cause, f"Mend that, then `acc resume {run.agent}`.")
         yield from ReportAgent(run.agent, (problem,)).decide(ctx)
 
 
@@ -49,11 +52,12 @@ def will_pass(state: State, run: Run) -> bool:
 def try_again(ctx: Context, run: Run) -> Events:
     state, tries = ctx.state, _tries(ctx.state, run)
     assignment = state.assignments[run.assignment]
+    retries = len(_streak(state, run)) + 1
     reason = f"{failures.describe(run.failure or '').meaning} ({run.failure})"
     if run.failure != LIMIT:
-        yield from carry_on(ctx, assignment, reason, tries + 1, ctx.now + _delay(state, tries))
+        yield from carry_on(ctx, assignment, reason, retries, ctx.now + _delay(state, tries))
         return
-    yield from carry_on(ctx, assignment, reason, tries + 1)
+    yield from carry_on(ctx, assignment, reason, retries)
     if stand_in := picking.fallback(state, assignment):
         why = f"{run.agent} is at its usage limit"
         yield dispatch.hand_over(ctx, assignment, stand_in, why)
@@ -73,11 +77,27 @@ def carry_on(
 
 def _tries(state: State, run: Run) -> int:
     """How often it has been tried again already. Limits and faults are counted apart."""
+    return sum((each.failure == LIMIT) == (run.failure == LIMIT) for each in _streak(state, run))
+
+
+def _streak(state: State, run: Run) -> list[Run]:
+    """The failures before this one, since the work last got anywhere."""
     assignment = state.assignments[run.assignment]
-    before = state.runs[assignment.runs[-2]].failure if assignment.runs[1:] else None
-    if run.failure == LIMIT:
-        return assignment.retries if before == LIMIT and not (run.commands or run.edits) else 0
-    return 0 if before == LIMIT else assignment.retries
+    lasted = run.failure == LIMIT or (run.ended or 0) - run.started > HEADWAY
+    if lasted and (run.commands or run.edits):
+        return []
+    return [state.runs[id] for id in assignment.runs[-1 - assignment.retries : -1]]
+
+
+def _outage(state: State, run: Run) -> int:
+    """How many of the latest runs on its login the provider has failed."""
+    login, agents = logins.name_of(state.config, run.agent), state.config.agents
+    sharing = {name for name in agents if logins.name_of(state.config, name) == login}
+    ended = (each for each in state.runs.newest_first() if each.agent in sharing and not each.live)
+    failed = takewhile(
+        lambda each: failures.describe(each.failure or "").fault == "provider", ended
+    )
+    return len(list(islice(failed, 10)))
 
 
 def _delay(state: State, tries: int) -> float:

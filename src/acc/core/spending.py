@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from acc.core.base import Context, Event, Events, Record, Stamp
+from acc.core.base import Event, Events, Record, Stamp
 from acc.core.config import Prices
 from acc.core.runs import Run
 from acc.core.transcript import Usage
@@ -16,23 +17,45 @@ if TYPE_CHECKING:
     from acc.core.state import State
 
 DAY = "day"
+SLICE = 900
 # For tokens that nobody has put a price on. High, so that a budget stops early rather than late.
 ASSUMED = Prices(input=5, output=25, cached=0.5)
 
 
+class Entry(Struct, frozen=True):
+    ends: float | None
+    spent: float = 0.0
+    allowed: float = 0.0
+
+
 class Budget(Record, frozen=True, kw_only=True):
-    """Its id is an issue's key, or DAY."""
+    """Its id is an issue's key, or DAY: the last 24 hours, so no night gets two days' money."""
 
     table = "budgets"
-    spent: float = 0.0
-    raised_to: float = 0.0
-    ends: float | None = None
-    """A day starts with its first charge, so that one night never gets two days' money."""
+    entries: tuple[Entry, ...] = ()
     refused: bool = False
+
+    @property
+    def spent(self) -> float:
+        return max(0, round(sum(entry.spent for entry in self.entries), 6))
+
+    @property
+    def ends(self) -> float | None:
+        """When the oldest entry stops counting."""
+        return self.entries[0].ends if self.entries else None
 
     @property
     def live(self) -> bool:
         return self.ends is not None
+
+    def plus(self, time: float, *, spent: float = 0, allowed: float = 0) -> Budget:
+        ends = (time // SLICE + 1) * SLICE + 86400 if self.id == DAY else None
+        *earlier, last = self.entries or [Entry(ends)]
+        if last.ends != ends:
+            earlier, last = [*earlier, last], Entry(ends)
+        return replace(
+            self, entries=(*earlier, Entry(ends, last.spent + spent, last.allowed + allowed))
+        )
 
 
 class Charged(Event, frozen=True):
@@ -42,22 +65,17 @@ class Charged(Event, frozen=True):
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         run = state.runs[self.run]
-        issue, day = budget(state, run.issue), budget(state, DAY)
         yield replace(run, billed=round(run.billed + self.dollars, 6))
-        yield replace(issue, spent=self._added_to(issue))
-        yield replace(day, spent=self._added_to(day), ends=day.ends or stamp.time + 86400)
-
-    def _added_to(self, budget: Budget) -> float:
-        return max(0, round(budget.spent + self.dollars, 6))
+        for id in (run.issue, DAY):
+            yield budget(state, id).plus(stamp.time, spent=self.dollars)
 
 
-def charge(ctx: Context, run: Run, latest: Usage) -> Events:
+def charge(run: Run, latest: Usage) -> Events:
     """`run` has counted `latest` already."""
-    config = ctx.state.config
-    if not config.bills(run.agent):
+    if run.billing is None:
         return
-    if prices := config.providers[config.agents[run.agent].provider].prices:
-        dollars = _priced(latest, prices)
+    if run.billing.prices:
+        dollars = _priced(latest, run.billing.prices)
     elif latest.cost_usd:
         dollars = run.usage.cost_usd - run.billed
     else:
@@ -76,13 +94,12 @@ def allowance(state: State, id: str) -> float:
 
 
 def limit(state: State, id: str) -> float:
-    return max(allowance(state, id), budget(state, id).raised_to)
+    return allowance(state, id) + sum(entry.allowed for entry in budget(state, id).entries)
 
 
-def exhausted(state: State, agent: str, key: str) -> list[Budget]:
-    """The budgets that keep that agent from that issue."""
-    budgets = (budget(state, id) for id in (key, DAY) if state.config.bills(agent))
-    return [each for each in budgets if each.spent >= limit(state, each.id)]
+def exhausted(state: State, key: str) -> list[Budget]:
+    """The budgets that keep agents that bill from that issue."""
+    return [each for id in (key, DAY) if (each := budget(state, id)).spent >= limit(state, id)]
 
 
 def _priced(usage: Usage, prices: Prices) -> float:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from acc.core import decisions, issues, runs, waiting
+from acc.core import decisions, issues, questions, runs, waiting
 from acc.core.alerts import ClearAlert, RaiseAlert
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
-from acc.core.runs import Run, StopRequested
+from acc.core.runs import Run, Silence, StopRequested
 
 if TYPE_CHECKING:
     from acc.core.state import State
@@ -23,7 +23,7 @@ NUDGE = (
 
 class SilenceChanged(Event, frozen=True):
     run: str
-    silence: Literal["", "nudged", "stalled"]
+    silence: Silence
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         yield replace(state.runs[self.run], silence=self.silence)
@@ -36,7 +36,10 @@ class ReportSilence(Command, frozen=True):
         state, run = ctx.state, ctx.state.runs[self.run]
         if not is_watched(state, run):
             return
-        if not run.silence:
+        if _waits_for_owner(state, run):
+            yield SilenceChanged(run.id, "waiting")
+            return
+        if run.silence != "nudged":
             yield SilenceChanged(run.id, "nudged")
             yield runs.say(ctx, run, NUDGE)
             return
@@ -50,10 +53,34 @@ class ReportSilence(Command, frozen=True):
         yield from RaiseAlert("stall", run.id, run.issue, title, remedy).decide(ctx)
 
 
+class MakeWay(Command, frozen=True):
+    run: str
+
+    def decide(self, ctx: Context) -> Events:
+        state, run = ctx.state, ctx.state.runs[self.run]
+        if in_the_way(state) != run:
+            return
+        assignment = state.assignments[run.assignment]
+        if assignment.kind == "review":
+            yield SilenceChanged(run.id, "stalled")
+        elif requests := decisions.pending(state, run.id):
+            # The request ends with the run, so a question takes its place.
+            request = f"{requests[0].title}:\n{requests[0].detail}"
+            lead = (
+                "Shall I go on? I gave my slot to other work while this waited, and will ask again"
+            )
+            yield from questions.ask(ctx, assignment, f"{lead}. {request}")
+        yield StopRequested(run.id)
+
+
 def is_watched(state: State, run: Run) -> bool:
-    on_owner = decisions.pending(state, run.id) or decisions.pending(state, run.assignment)
-    active = run.status == "running" and run.listening and run.silence != "stalled"
-    return state.config.policies.rules.stall and active and not on_owner
+    known = run.silence == "stalled" or (run.silence == "waiting" and _waits_for_owner(state, run))
+    active = run.status == "running" and run.listening
+    return state.config.policies.rules.stall and active and not known
+
+
+def _waits_for_owner(state: State, run: Run) -> bool:
+    return bool(decisions.pending(state, run.id) or decisions.pending(state, run.assignment))
 
 
 def revive(ctx: Context, run: Run) -> Events:
@@ -65,13 +92,18 @@ def revive(ctx: Context, run: Run) -> Events:
 
 
 def in_the_way(state: State) -> Run | None:
-    """A stalled run whose slot is all that some work is waiting for."""
+    """A silent run whose slot is all that some work is waiting for."""
     live = state.runs.live()
     for run in live:
         ending = any(other.stopping for other in live if other.agent == run.agent)
-        if run.silence == "stalled" and not ending:
+        parked = run.silence == "waiting" and _waits_for_owner(state, run)
+        if (run.silence == "stalled" or parked) and not ending:
             for assignment in waiting.queued(state):
                 kinds = {wait.kind for wait in waiting.waits(state, assignment)}
-                if assignment.agent == run.agent and kinds == {"slot"}:
+                if (
+                    assignment.agent == run.agent
+                    and kinds == {"slot"}
+                    and waiting.is_automatic(state, assignment)
+                ):
                     return run
     return None

@@ -7,18 +7,21 @@ from acc.core.alerts import Alert
 from acc.core.allowances import Allowance
 from acc.core.assignments import Assignment
 from acc.core.base import Record
+from acc.core.changes import Change
 from acc.core.checks import Check
 from acc.core.config import Config
 from acc.core.decisions import Decision
 from acc.core.issues import Issue
 from acc.core.logins import Login
 from acc.core.messages import TeamMessage
+from acc.core.offers import Offer
 from acc.core.project import Project
 from acc.core.proposals import Proposal
 from acc.core.runs import Run
 from acc.core.spending import Budget
 from acc.core.submissions import Submission
 from acc.core.team import Agent
+from acc.core.updates import Update
 from acc.errors import Refusal
 
 R = TypeVar("R", bound=Record)
@@ -33,6 +36,7 @@ class Table(Generic[R]):
         self._listed_by = listed_by
         self._all: dict[str, R] = {}
         self._live: dict[str, R] = {}
+        self._in_order: list[R] | None = None
 
     def __getitem__(self, id: str) -> R:
         if record := self.get(id):
@@ -52,13 +56,18 @@ class Table(Generic[R]):
 
     def live(self) -> list[R]:
         """Oldest first, whatever order they came alive in."""
-        return sorted(self._live.values(), key=lambda record: (len(record.id), record.id))
+        if self._in_order is None:
+            self._in_order = sorted(self._live.values(), key=lambda each: (len(each.id), each.id))
+        return self._in_order.copy()
+
+    def newest_first(self) -> Iterator[R]:
+        return reversed(self._all.values())
 
     def next_id(self) -> str:
         return f"{self._prefix}{len(self._all) + 1}"
 
     def put(self, record: R) -> None:
-        self._all[record.id] = record
+        self._all[record.id], self._in_order = record, None
         if record.live:
             self._live[record.id] = record
         else:
@@ -66,6 +75,7 @@ class Table(Generic[R]):
 
     def drop(self, id: str) -> None:
         del self._all[id]
+        self._in_order = None
         self._live.pop(id, None)
 
 
@@ -86,6 +96,9 @@ class State:
         self.agents = Table(Agent)
         self.logins = Table(Login)
         self.budgets = Table(Budget)
+        self.changes = Table(Change)
+        self.updates = Table(Update, "U")
+        self.offers = Table(Offer, "O")
         self.tables: dict[str, Table[Any]] = {
             table.record.table: table for table in vars(self).values() if isinstance(table, Table)
         }

@@ -10,10 +10,10 @@ from acc.core import (
     reviews,
     rework,
     submissions,
+    waiting,
 )
-from acc.core.assignments import FeedbackGiven, Recalled, Terms
+from acc.core.assignments import FeedbackGiven, Recalled, Requeued, Terms
 from acc.core.base import Command, Context, Events
-from acc.core.consent import AutoMergeSet
 from acc.core.decisions import Reason
 from acc.core.dispatch import Assign, withdraw
 from acc.core.lifecycle import IssueState
@@ -36,8 +36,6 @@ class MoveIssue(Command, frozen=True):
             cause = f"An issue becomes {self.state} through the work on it, never by hand."
             raise Refusal("no_evidence", cause, f"You can move it to: {', '.join(BY_HAND)}.")
         yield from withdraw(ctx, key, f"{key} was moved to {self.state}")
-        if ctx.state.issues[key].auto_merge:
-            yield AutoMergeSet(key, None)
         if self.state != "canceled" and ctx.state.issues[key].state in _PAST_THE_QUEUE:
             # The way back through changes_requested would record a review that never happened.
             yield from issues.block_on_owner(key, "Withdrawn by the owner")
@@ -78,10 +76,13 @@ class Retry(Command, frozen=True):
         elif issue.state == "stalled":
             yield Recalled(assignment.id, news)
             yield StopRequested(assignment.runs[-1], "The owner restarted it")
-        elif assignment.status == "queued" and assignment.retries:
-            yield from rework.resume(ctx, assignment, news)
-            if assignment.agent in ctx.state.config.agents:
-                yield from logins.lift(ctx.state, assignment.agent)
+        elif delayed := [a for a in waiting.queued(ctx.state) if a.issue == issue.id and a.retries]:
+            if delayed[0].kind == "review":
+                yield Requeued(delayed[0].id)
+            else:
+                yield from rework.resume(ctx, assignment, news)
+            if delayed[0].agent in ctx.state.config.agents:
+                yield from logins.lift(ctx.state, delayed[0].agent)
         else:
             cause = f"{issue.id} is {issue.state}, so there is nothing to retry."
             raise Refusal("not_stuck", cause, f"See `acc issue show {issue.id}`.")

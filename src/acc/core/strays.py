@@ -7,6 +7,7 @@ from acc.core.base import Command, Context, Events
 from acc.core.decisions import Decision
 from acc.core.project import Stray, StrayChanged, TipSet
 from acc.core.submissions import StageReached
+from acc.core.updates import UpdateAdvanced
 
 SUBJECT = "project"
 
@@ -32,6 +33,9 @@ class ReportBranch(Command, frozen=True):
         for submission in ctx.state.submissions.live():
             if submission.stage == "landing":
                 yield StageReached(submission.id, "merging")
+        for update in ctx.state.updates.live():
+            if update.stage == "landing":
+                yield UpdateAdvanced(update.id, "merging")
         yield from _ask(ctx, self.sha, "which we did not merge")
 
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from acc.core import checks, decisions
 from acc.core.assignments import Assignment, AssignmentClosed
 from acc.core.base import Context, Event, Events, Record, Stamp
+from acc.core.changes import Change
 from acc.core.handoff import Claim, Handoff
 from acc.core.lifecycle import IssueState
 from acc.core.runs import StopRequested
@@ -31,7 +32,7 @@ Stage = Literal[
     "returned",
     "void",
 ]
-HandoffSource = Literal["tool", "final_message", "commit", "skeleton"]
+HandoffSource = Literal["tool", "final_message", "commit", "skeleton", "owner"]
 Text = Annotated[str, Meta(max_length=20_000)]
 
 
@@ -126,6 +127,16 @@ class StageReached(Event, frozen=True):
         submission = replace(state.submissions[self.submission], stage=self.stage)
         joins_queue = self.stage == "merging" and not submission.queued_at
         yield replace(submission, queued_at=stamp.seq) if joins_queue else submission
+        if self.stage == "merged":
+            yield Change(
+                id=submission.id,
+                kind="resolution" if state.issues[submission.issue].brings else "merge",
+                issue=submission.issue,
+                onto=submission.onto,
+                commit=submission.merge,
+                head=submission.sha,
+                landed_at=stamp.seq,
+            )
 
 
 def open_for(state: State, key: str) -> Submission | None:

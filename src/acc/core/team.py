@@ -18,6 +18,7 @@ from acc.errors import Refusal
 if TYPE_CHECKING:
     from acc.core.state import State
 
+HELD = "held_after_failure"
 IMPLEMENTERS = ("engineer", "lead")
 
 
@@ -79,6 +80,12 @@ def find(state: State, name: str) -> AgentConfig:
 
 def objections(state: State, name: str, key: str, kind: Kind) -> Iterator[Problem]:
     """Why that agent may not do that work, however long it waits."""
+    yield from misfits(state, name, key, kind)
+    yield from standing(state, name).problems
+
+
+def misfits(state: State, name: str, key: str, kind: Kind) -> Iterator[Problem]:
+    """Those objections that follow from the settings."""
     agent, issue = state.config.agents.get(name), state.issues[key]
     if agent is None:
         yield Problem("not_found", f"{name} is no longer in acc.toml.", "Put it back.")
@@ -94,7 +101,6 @@ def objections(state: State, name: str, key: str, kind: Kind) -> Iterator[Proble
     if quality.is_below(level := quality.of_agent(agent), floor):
         cause = f"{name}'s model is of {level} quality, and {category} issues need {floor}."
         yield Problem("below_floor", cause, "Assign a stronger agent, or set its `quality`.")
-    yield from standing(state, name).problems
 
 
 def refusal(problems: Iterable[Problem]) -> Refusal:

@@ -47,10 +47,15 @@ def waits_for(state: State, assignment: Assignment) -> str | None:
 
 def of_issue(state: State, key: str) -> str | None:
     """What its queued work, or its queued review, waits for."""
-    for assignment in queued(state):
-        if assignment.issue == key and (text := waits_for(state, assignment)):
-            return f"{text}, for {assignment.agent}'s review" if assignment.submission else text
-    return None
+    return by_issue(state, [each for each in queued(state) if each.issue == key]).get(key)
+
+
+def by_issue(state: State, assignments: list[Assignment]) -> dict[str, str]:
+    return {
+        each.issue: f"{text}, for {each.agent}'s review" if each.submission else text
+        for each in assignments
+        if (text := waits_for(state, each))
+    }
 
 
 def will_start(state: State, assignment: Assignment) -> bool:
@@ -74,9 +79,11 @@ def next_start(state: State) -> tuple[Assignment, str] | None:
         if assignment.agent in free and not any(waits(state, assignment)):
             return assignment, assignment.agent
     for assignment in ready:
-        for name in picking.stand_ins(state, assignment):
-            if name in free and not spending.exhausted(state, name, assignment.issue):
-                return assignment, name
+        key, kind = assignment.issue, assignment.kind
+        if any(not any(team.misfits(state, name, key, kind)) for name in free):
+            for name in picking.stand_ins(state, assignment):
+                if name in free and not any(_of_budgets(state, name, key)):
+                    return assignment, name
     return None
 
 
@@ -114,9 +121,9 @@ def _of_work(state: State, assignment: Assignment) -> Iterator[Wait]:
 
 
 def _of_budgets(state: State, agent: str, key: str) -> Iterator[Wait]:
-    for budget in spending.exhausted(state, agent, key):
+    for budget in spending.exhausted(state, key) if state.config.bills(agent) else ():
         if budget.refused and budget.ends:
-            yield Wait("time", f"a new day's budget at {when(budget.ends)}")
+            yield Wait("time", f"the day's budget, which starts to free up at {when(budget.ends)}")
         else:
             yield Wait("owner", f"your word on {'the day' if budget.ends else key}'s budget")
 

@@ -4,7 +4,7 @@ The merge runs in a throwaway repository that shares only its objects with the o
 attributes, merge drivers and recorded resolutions have no say, and nothing is checked out.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from acc.git import signing
@@ -29,28 +29,43 @@ class Conflict(Exception):
         self.paths = paths
 
 
-async def build(worktrees: Worktrees, scratch: Path, *, onto: str, head: str, message: str) -> str:
-    """The commit that merges `head` into `onto`. Whatever is at `scratch` is deleted."""
-    repository = worktrees.repository
-    config = await repository.config()
+async def build(
+    worktrees: Worktrees, scratch: Path, *, onto: str, head: str, message: str, brings: str = ""
+) -> str:
+    """The commit that merges `head` into `onto`. `brings` is upstream work that `head` holds."""
+    repository, merged = worktrees.repository, await tree(worktrees, scratch, onto, head)
+    if signing.is_on(await repository.config()):
+        others = [onto, *filter(None, [brings])]
+        if unsigned := await signing.unsigned(repository.git, head, excluding=others):
+            message = f"{message.rstrip()}\n\nNot signed: {' '.join(sha[:12] for sha in unsigned)}"
+    return await commit(repository, merged, [onto, head], message)
+
+
+async def tree(worktrees: Worktrees, scratch: Path, onto: str, head: str) -> str:
+    """Whatever is at `scratch` is deleted."""
+    config = await worktrees.repository.config()
     async with worktrees.lock(scratch):
         try:
-            git = await borrow(repository, config, scratch)
-            tree = await merged_tree(git, onto, head)
+            return await merged_tree(
+                await borrow(worktrees.repository, config, scratch), onto, head
+            )
         finally:
             await on_disk(remove, scratch)
+
+
+async def commit(repository: Repository, tree: str, parents: Sequence[str], message: str) -> str:
+    """By the owner, and signed if they sign."""
+    config = await repository.config()
     git = repository.git.using(identity(config) | {"i18n.commitEncoding": "UTF-8"})
-    arguments = (tree, "-p", onto, "-p", head)
+    arguments = (tree, *(word for parent in parents for word in ("-p", parent)))
     if not signing.is_on(config):
         return (await git("commit-tree", *arguments, stdin=_text(message))).decode().strip()
-    if unsigned := await signing.unsigned(git, head, excluding=onto):
-        message = f"{message.rstrip()}\n\nNot signed: {' '.join(sha[:12] for sha in unsigned)}"
     try:
         return await signing.commit(git, arguments, _text(message))
     except GitError as error:
         raise GitError(
-            f"Signing the merge commit failed: {error.cause}",
-            "Unlock your signing key so that it needs no passphrase now, then merge again.",
+            f"Signing the {'merge ' * (len(parents) > 1)}commit failed: {error.cause}",
+            "Unlock your signing key so that it needs no passphrase now, then try again.",
         ) from error
 
 

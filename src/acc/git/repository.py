@@ -95,9 +95,9 @@ class Repository:
         options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
         return await self.git.fields("diff-tree", *options, "--end-of-options", base, head, "--")
 
-    async def touched_paths(self, head: str, *, excluding: str) -> list[str]:
+    async def touched_paths(self, head: str, *, excluding: Sequence[str]) -> list[str]:
         """What any commit on the way changed, even if a later one put it back."""
-        shas = await self.git("rev-list", head, f"^{excluding}", "--")
+        shas = await self.git("rev-list", head, *(f"^{sha}" for sha in excluding), "--")
         options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
         # Of a merge, -c gives what differs from every parent, which is the merger's own doing.
         query = ("diff-tree", "--stdin", "--no-commit-id", "--root", "-c", *options)

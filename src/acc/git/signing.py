@@ -21,7 +21,9 @@ async def commit(git: Git, arguments: Sequence[str], message: bytes) -> str:
     return sha.decode().strip()
 
 
-async def unsigned(git: Git, head: str, *, excluding: str) -> list[str]:
+async def unsigned(git: Git, head: str, *, excluding: Sequence[str]) -> list[str]:
     """The commits on the way that carry no signature."""
-    commits = await git.fields("rev-list", "--header", head, f"^{excluding}", "--")
+    commits = await git.fields(
+        "rev-list", "--header", head, *(f"^{sha}" for sha in excluding), "--"
+    )
     return [each.split()[0] for each in commits if "\ngpgsig" not in each.partition("\n\n")[0]]

@@ -16,12 +16,14 @@ from acc.server import (
     commands,
     digest,
     events,
+    handwork,
     inbox,
     issues,
     notify,
     project,
     runs,
     sockets,
+    upstream,
 )
 from acc.server.guard import Application, Guard
 from acc.server.tool_door import ToolDoor
@@ -32,7 +34,20 @@ logger = logging.getLogger(__name__)
 
 MAX_BODY = 2_000_000
 STATUSES = {"not_found": 404, "forbidden": 403}
-AREAS = (cleanup, commands, digest, events, inbox, issues, notify, project, runs, sockets)
+AREAS = (
+    handwork,
+    upstream,
+    cleanup,
+    commands,
+    digest,
+    events,
+    inbox,
+    issues,
+    notify,
+    project,
+    runs,
+    sockets,
+)
 
 
 def build(daemon: Daemon) -> tuple[Application, ToolDoor]:

@@ -5,7 +5,18 @@ from typing import Any
 from litestar import post
 from litestar.handlers import HTTPRouteHandler
 
-from acc.core import allowances, consent, decisions, dispatch, queues, reviews, runs, steering
+from acc.core import (
+    allowances,
+    consent,
+    decisions,
+    dispatch,
+    handwork,
+    offers,
+    queues,
+    reviews,
+    runs,
+    steering,
+)
 from acc.core.base import Command, Record, snake_case
 from acc.daemon import Daemon
 
@@ -18,6 +29,8 @@ COMMANDS: tuple[type[Command], ...] = (
     reviews.OwnerReview,
     steering.MoveIssue,
     steering.Retry,
+    handwork.Take,
+    offers.RecordPush,
     queues.Reorder,
     queues.Reassign,
     queues.Hold,

@@ -6,13 +6,16 @@ from typing import Any
 from litestar import get, post
 from msgspec import Struct
 
-from acc.core import logins, spending, team, waiting
+from acc.core import logins, merges, spending, team, waiting
 from acc.core.config import AgentConfig
 from acc.core.kill_switch import SetKillSwitch
 from acc.core.logins import Login
 from acc.core.runs import Run
 from acc.core.state import State
+from acc.core.submissions import Submission
+from acc.core.updates import Update
 from acc.daemon import Daemon
+from acc.services.upstream import Distance
 
 
 class Queued(Struct):
@@ -36,7 +39,6 @@ class AgentStatus(Struct):
 class Day(Struct):
     spent: float
     limit: float
-    ends: float | None
 
 
 class InHand(Struct):
@@ -54,6 +56,10 @@ class Status(Struct):
     data_folder: str
     integration_branch: str
     tip: str
+    upstream: Distance | None
+    merge_queue: list[str]
+    merging_waits_for: str | None
+    seq: int
     agents: list[AgentStatus]
     logins: list[Login]
     day: Day | None
@@ -71,6 +77,8 @@ def routes(daemon: Daemon) -> list[Any]:
 
     @get("/status")
     async def status() -> Status:
+        upstream = await daemon.upstreams.distance()
+        queue = sorted(merges.in_queue(state), key=lambda entry: entry.queued_at)
         issues = (state.issues[a.issue] for a in state.assignments.live() if a.kind == "implement")
         return Status(
             pid=os.getpid(),
@@ -80,6 +88,10 @@ def routes(daemon: Daemon) -> list[Any]:
             data_folder=str(daemon.data.path),
             integration_branch=state.config.project.integration_branch,
             tip=state.project.tip,
+            upstream=upstream,
+            merge_queue=[_in_words(entry) for entry in queue],
+            merging_waits_for=merges.hold_up(state),
+            seq=state.seq,
             agents=[_agent(state, name, agent) for name, agent in state.config.agents.items()],
             logins=list(dict.fromkeys(logins.of(state, name) for name in state.config.agents)),
             day=_day(state),
@@ -110,6 +122,12 @@ def routes(daemon: Daemon) -> list[Any]:
     return [whole_state, status, reload, rebuild, kill_switch, down]
 
 
+def _in_words(entry: Submission | Update) -> str:
+    return (
+        f"{entry.kind} {entry.issue or entry.words}" if isinstance(entry, Update) else entry.issue
+    )
+
+
 def _agent(state: State, name: str, agent: AgentConfig) -> AgentStatus:
     queue = (each for each in waiting.queued(state) if each.agent == name)
     return AgentStatus(
@@ -137,4 +155,4 @@ def _day(state: State) -> Day | None:
     if not any(map(state.config.bills, state.config.agents)):
         return None
     day = spending.budget(state, spending.DAY)
-    return Day(day.spent, spending.limit(state, day.id), day.ends)
+    return Day(day.spent, spending.limit(state, day.id))

@@ -33,6 +33,7 @@ class _Change(TypedDict):
     base: str
     changed: list[str]
     touched: list[str]
+    brought: bool
     private: list[str]
     unsigned: list[str]
 
@@ -79,7 +80,7 @@ class Collector:
         head = await self._repository.branch_tip(assignment.branch)
         if head and head != submission.sha:
             handoff = Handoff(self._log.event(submission.handoff_at, Submitted).handoff.done)
-            work = Work(**await self._change(assignment, head), handoff=handoff, source="commit")
+            work = Work(**await self.change(assignment, head), handoff=handoff, source="commit")
             self._log.execute(Resubmit(submission.id, work))
 
     async def _work(self, run: Run, events: list[Event], final_message: str) -> Work:
@@ -91,7 +92,7 @@ class Collector:
         if head is None:
             raise Refusal("no_branch", f"The branch {assignment.branch} is gone.")
         change, uncommitted = await asyncio.gather(
-            self._change(assignment, head), self._worktrees.uncommitted(worktree)
+            self.change(assignment, head), self._worktrees.uncommitted(worktree)
         )
         seen = self._seen(assignment)
         source: HandoffSource
@@ -102,7 +103,12 @@ class Collector:
         else:
             # An earlier run's commits hold an earlier run's handoff.
             commits = await self._repository.commits(
-                head, excluding=[change["base"], run.first_head]
+                head,
+                excluding=[
+                    change["base"],
+                    run.first_head,
+                    *filter(None, [state.issues[run.issue].brings]),
+                ],
             )
             # Redacted now, since half of a secret would no longer look like one.
             commits = [Commit(sha, self._log.redactor.text(message)) for sha, message in commits]
@@ -130,11 +136,13 @@ class Collector:
             return claim
         return replace(claim, reason=f"{claim.reason}; with this tool we cannot see {spot}")
 
-    async def _change(self, assignment: Assignment, head: str) -> _Change:
+    async def change(self, assignment: Assignment, head: str) -> _Change:
         tip = self._log.state.project.tip
+        brings = self._log.state.issues[assignment.issue].brings
+        others = [tip, *filter(None, [brings])]
         base, touched, config = await asyncio.gather(
             self._repository.merge_base(tip, head),
-            self._repository.touched_paths(head, excluding=tip),
+            self._repository.touched_paths(head, excluding=others),
             self._repository.config(),
         )
         git, must_sign = self._repository.git, signing.is_on(config)
@@ -144,8 +152,9 @@ class Collector:
             base=base,
             changed=await self._repository.changed_paths(base, head),
             touched=touched,
+            brought=bool(brings) and await self._repository.reaches(head, brings),
             private=[path for path in touched if path in ours.copied],
-            unsigned=await signing.unsigned(git, head, excluding=tip) if must_sign else [],
+            unsigned=await signing.unsigned(git, head, excluding=others) if must_sign else [],
         )
 
     def _seen(self, assignment: Assignment) -> list[CommandRan | FileEdited]:

@@ -16,6 +16,7 @@ from acc.core.runs import RunEnded
 from acc.core.stalls import SilenceChanged
 from acc.core.state import State
 from acc.core.transaction import Applied
+from acc.core.updates import UpdateAdvanced
 from acc.core.usage import Total
 
 
@@ -63,11 +64,12 @@ def compose(state: State, since: float, events: list[Applied]) -> Digest:
         match event:
             case IssueMoved(state="merged"):
                 issue = state.issues[event.issue]
-                submission = state.submissions[issue.submission or ""]
-                found.merged.append(_line(issue, submission.done))
+                if issue.landed and issue.submission:
+                    found.merged.append(_line(issue, state.submissions[issue.submission].done))
             case IssueImported() if event.draft.follows and not stamp.actor.startswith("human"):
                 found.filed.append(_line(state.issues[event.issue], f"from {event.draft.follows}"))
     asked = {decision.issue: decision for decision in reversed(state.decisions.live())}
+    waits = waiting.by_issue(state, waiting.queued(state))
     remedies = {alert.issue: alert.remedy for alert in state.alerts.live()}
     for assignment in state.assignments.live():
         if assignment.kind == "implement":
@@ -76,8 +78,12 @@ def compose(state: State, since: float, events: list[Applied]) -> Digest:
                 found.waiting.append(_line(issue, f"{decision.id}: {decision.title}"))
             elif issue.state in ("failed", "stalled", "blocked"):
                 found.stuck.append(_line(issue, f"{issue.reason}. {remedies.get(issue.id, '')}"))
+            elif assignment.status == "queued" and (
+                end := next(waiting.dead_ends(state, assignment), None)
+            ):
+                found.stuck.append(_line(issue, f"{end.cause} {end.remedy}"))
             else:
-                why = waiting.of_issue(state, issue.id)
+                why = waits.get(issue.id)
                 found.under_way.append(_line(issue, f"waits for {why}" if why else ""))
     return found
 
@@ -102,6 +108,8 @@ def _is_notable(event: Event) -> bool:
             return event.silence == "stalled"
         case AlertRaised():
             return event.alert.topic == "model"
+        case UpdateAdvanced():
+            return event.stage in ("merged", "clashed", "failed")
         case CleanedUp():
             return bool(event.removed.saved)
     return isinstance(event, LoginPaused | DiskReported)

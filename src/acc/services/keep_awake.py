@@ -68,7 +68,7 @@ def _is_active(state: State) -> bool:
 
 def _is_proving(state: State) -> bool:
     """Between checks. A job that keeps failing, as when Docker is down, waits for the owner."""
-    issues = {
+    issues: set[str | None] = {
         each.issue
         for each in state.submissions.live()
         if each.stage == "checking" and not decisions.pending(state, each.id)

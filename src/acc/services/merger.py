@@ -10,6 +10,7 @@ from acc.core.project import Stray
 from acc.core.quoting import one_line
 from acc.core.state import State
 from acc.core.submissions import Submission
+from acc.core.updates import RecordUpdateLanding, ReportSetback, Update
 from acc.errors import Refusal, Unavailable
 from acc.git import merge
 from acc.git.worktrees import Worktrees
@@ -17,11 +18,18 @@ from acc.kernel import Job, Log
 from acc.runtimes.workshop import PrepareFailed
 from acc.services.checker import Checker
 from acc.services.collector import Collector
+from acc.services.updater import Updater
 
 
 class Merger:
     def __init__(
-        self, log: Log, worktrees: Worktrees, scratch: Path, checker: Checker, collector: Collector
+        self,
+        log: Log,
+        worktrees: Worktrees,
+        scratch: Path,
+        checker: Checker,
+        collector: Collector,
+        updater: Updater,
     ) -> None:
         self._log = log
         self._worktrees = worktrees
@@ -29,6 +37,7 @@ class Merger:
         self._scratch = scratch
         self._checker = checker
         self._collector = collector
+        self._updater = updater
         # A cancelled job may still be leaving the scratch worktree when the next one starts.
         self._turn = asyncio.Lock()
 
@@ -36,8 +45,8 @@ class Merger:
         stray = state.project.stray
         if stray and stray.plan != "ask" and not state.project.kill_switch:
             yield Job(stray.plan, stray.sha, None, partial(self._settle, stray))
-        elif submission := merges.next_in_queue(state):
-            yield Job("merge", submission.id, submission.issue, partial(self._merge, submission.id))
+        elif entry := merges.next_in_queue(state):
+            yield Job("merge", entry.id, entry.issue, partial(self._merge, entry.id))
 
     async def look_at_branch(self) -> bool:
         """Whether the branch is where we left it. If not, the owner is asked what to do."""
@@ -48,9 +57,10 @@ class Merger:
             sha = tip
             await self._repository.move_branch(self._branch, sha, None)
         # We may have moved it and died before we could say so.
-        for submission in state.submissions.live():
-            if submission.stage == "landing" and submission.merge == sha:
-                self._log.execute(merges.RecordLanding(submission.id))
+        for entry in merges.in_queue(state):
+            if entry.stage == "landing" and entry.merge == sha:
+                landed = RecordUpdateLanding if isinstance(entry, Update) else merges.RecordLanding
+                self._log.execute(landed(entry.id))
         self._log.execute(strays.ReportBranch(sha, tip))
         return state.project.stray is None
 
@@ -63,22 +73,25 @@ class Merger:
         async with self._turn:
             if not await self.look_at_branch():
                 return
-            submission = self._log.state.submissions[id]
+            update = self._log.state.updates.get(id)
             try:
-                if submission.stage == "landing":
-                    await self._land(submission)
-                elif (
-                    submission.stage == "merging" and submission.onto == self._log.state.project.tip
-                ):
-                    await self._prove(submission)
-                elif submission.stage == "merging":
-                    await self._build(submission)
+                await (self._updater.step(update) if update else self._step(id))
             except (Unavailable, PrepareFailed):
                 raise
             except Refusal as refusal:
                 # A branch that somebody moved is a Decision, not a failure.
                 if await self.look_at_branch():
-                    self._log.execute(merges.ReportMergeFailure(id, refusal.cause))
+                    failure = ReportSetback if update else merges.ReportMergeFailure
+                    self._log.execute(failure(id, refusal.cause))
+
+    async def _step(self, id: str) -> None:
+        submission = self._log.state.submissions[id]
+        if submission.stage == "landing":
+            await self._land(submission)
+        elif submission.stage == "merging" and submission.onto == self._log.state.project.tip:
+            await self._prove(submission)
+        elif submission.stage == "merging":
+            await self._build(submission)
 
     async def _build(self, submission: Submission) -> None:
         state = self._log.state
@@ -90,7 +103,12 @@ class Merger:
             return
         try:
             sha = await merge.build(
-                self._worktrees, self._scratch, onto=onto, head=submission.sha, message=message
+                self._worktrees,
+                self._scratch,
+                onto=onto,
+                head=submission.sha,
+                message=message,
+                brings=issue.brings,
             )
         except merge.Conflict as conflict:
             self._log.execute(merges.ReportConflict(submission.id, conflict.paths))

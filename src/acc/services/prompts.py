@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import jinja2
+from msgspec.structs import astuple
 
 from acc.core import checks, handoff, messages
 from acc.core.assignments import Assignment
@@ -54,12 +55,17 @@ class Prompts:
         else:
             text = self.current(assignment)
         text += self._catch_up(assignment)
+        if assignment.hand_edited:
+            text += "\n\nThe owner may have edited your worktree. See `git log` and `git status`."
         if messages.unread(self._log.state, assignment.agent):
             text += "\n\nTeammates have written to you: call `read_messages`."
         return text
 
     def current(self, assignment: Assignment) -> str:
         parts = [self.prompt(assignment)]
+        for commit, reason in map(astuple, self._log.state.issues[assignment.issue].reversals):
+            lead = f"An earlier try was merged, and the owner reverted it in {commit}, saying"
+            parts.append(f"## Reverted\n\n{lead}:\n{fenced(reason)}")
         if earlier := self._earlier_runs(assignment):
             so_far = summary.of_earlier_work(self._log, self._runs, earlier, assignment.feedback)
             parts.append(f"## So far\n\n{so_far}")

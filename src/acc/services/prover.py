@@ -34,8 +34,8 @@ class Prover:
         changed = await self._repository.changed_paths(submission.base, submission.sha)
         specs = proof.required(self._log.state, submission, changed)
         inputs = proof.changed_inputs(specs, changed)
-        if inputs and not submission.prepare_allowed:
-            await self._ask_to_prepare(submission, inputs)
+        if (own := await self._own(submission, inputs)) and not submission.prepare_allowed:
+            await self._ask_to_prepare(submission, own)
             return
         log_ends = await self._checker.run(id, submission.sha, specs, new_inputs=bool(inputs))
         judged = self._log.event(submission.handoff_at, Submitted).claims
@@ -43,6 +43,13 @@ class Prover:
             passed = check.status == "passed"
             judged = tuple(claims.recheck(claim, check.command, passed) for claim in judged)
         self._log.execute(proof.ConcludeChecks(id, changed, judged, log_ends))
+
+    async def _own(self, submission: Submission, inputs: list[str]) -> list[str]:
+        """Without those that are as the upstream branch has them."""
+        if inputs and (brings := self._log.state.issues[submission.issue].brings):
+            differing = set(await self._repository.changed_paths(brings, submission.sha))
+            return [path for path in inputs if path in differing]
+        return inputs
 
     async def _ask_to_prepare(self, submission: Submission, inputs: list[str]) -> None:
         files = await Source(self._repository, submission.sha).files()

@@ -60,12 +60,13 @@ class Readiness:
 
     async def recheck(self, name: str) -> None:
         """The owner has turned to that agent, so they may have mended what held it."""
-        if name in self._log.state.config.agents:
-            if team.standing(self._log.state, name).problems:
-                self._logins.pop(logins.name_of(self._log.state.config, name), None)
+        state = self._log.state
+        if name in state.config.agents and team.standing(state, name).problems:
+            self._logins.pop(logins.name_of(state.config, name), None)
             await self._examine(name)
 
     async def require(self, key: str, agent: str) -> None:
+        await self.recheck(agent)
         if problems := await self._problems(key, agent):
             raise team.refusal(problems)
 
@@ -91,11 +92,9 @@ class Readiness:
     async def _problems(self, key: str, agent: str) -> list[Problem]:
         state = self._log.state
         key = state.issues[key].id
-        if agent:
-            await self.recheck(agent)
-        else:
-            sound = (n for n in state.config.agents if not team.standing(state, n).problems)
-            await asyncio.gather(*map(self._examine, sound))
+        names = (name for name in state.config.agents if agent in ("", name))
+        sound = (name for name in names if not team.standing(state, name).problems)
+        await asyncio.gather(*map(self._examine, sound))
         of_project = await self._of_project()
         return [*dispatch.objections(state, key, agent), *of_project]
 

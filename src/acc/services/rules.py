@@ -59,6 +59,9 @@ class Rules:
 
     async def _raise_once(self, alert: RaiseAlert, after: float) -> None:
         await self._clock.sleep(after)
-        self._log.execute(alert)
-        # Still owed, so that one which the owner dismisses does not come straight back.
-        await asyncio.Event().wait()
+        same = (alert.topic, alert.issue, alert.title)
+        if not any(
+            a.dismissed and (a.topic, a.issue, a.title) == same for a in self._log.state.alerts
+        ):
+            self._log.execute(alert)
+        await asyncio.Event().wait()  # It is owed for as long as its cause lasts.

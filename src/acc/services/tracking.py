@@ -44,11 +44,13 @@ class Tracking:
         return self._log.event(issue.imported_at, IssueImported).draft
 
     async def add(self, draft: Draft, actor: Actor) -> Issue:
-        key = await self._tracker.create(
-            self._log.state.config, self._tidy(draft), uuid.uuid4().hex
-        )
+        return self._log.state.issues[await self.file(self._tidy(draft), uuid.uuid4().hex, actor)]
+
+    async def file(self, draft: Draft, once: str, actor: Actor = ENGINE) -> str:
+        """The same `once` gives the same issue."""
+        key = await self._tracker.create(self._log.state.config, draft, once)
         await self.pull(actor)
-        return self._log.state.issues[key]
+        return key
 
     async def edit(self, key: str, changes: dict[str, object], actor: Actor) -> Issue:
         state = self._log.state
@@ -94,8 +96,7 @@ class Tracking:
                 case FollowUp():
                     # A second review may well find the same thing again.
                     once = checks.digest([key, write.draft.title.casefold()])
-                    await self._tracker.create(self._log.state.config, write.draft, once)
-                    await self.pull()
+                    await self.file(write.draft, once)
             self._outbox.remove(id)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from acc.core import stalls
+from acc.core import decisions, stalls
 from acc.core.state import State
 from acc.kernel import Clock, Job, Log
 
@@ -18,8 +18,15 @@ class Watchdog:
         limit = state.config.policies.stall_after
         for run in state.runs.live():
             if stalls.is_watched(state, run):
+                # An answer starts the count afresh.
+                asked = len(
+                    decisions.pending(state, run.id) + decisions.pending(state, run.assignment)
+                )
                 yield Job(
-                    "stall", f"{run.id} {limit}", run.issue, partial(self._watch, run.id, limit)
+                    "stall",
+                    f"{run.id} {limit} {asked}",
+                    run.issue,
+                    partial(self._watch, run.id, limit),
                 )
 
     def hear(self, run: str) -> None:

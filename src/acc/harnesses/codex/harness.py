@@ -68,7 +68,7 @@ class CodexHarness(CodexStream):
         remedy = "Run `codex -c cli_auth_credentials_store=file login` and sign in with ChatGPT."
         if b"Not logged in" in status.stderr:
             return Refusal("not_logged_in", f"Codex has no login in {_login(env)}.", remedy)
-        if b"Logged in using" in status.stderr and b"using ChatGPT" not in status.stderr:
+        if b"API key" in status.stderr:
             return Refusal("billing_mismatch", "Codex's login is not a subscription.", remedy)
         return None
 

@@ -1,0 +1,102 @@
+"""Reading an issue's work as a diff, and committing the owner's own edits to it."""
+
+import asyncio
+import tempfile
+from pathlib import Path
+
+from msgspec import Struct
+
+from acc.core import assignments, handwork, names
+from acc.core.assignments import Assignment
+from acc.core.base import OWNER
+from acc.core.handoff import Handoff
+from acc.core.outcomes import Work
+from acc.core.quoting import one_line
+from acc.errors import Refusal
+from acc.git import edits
+from acc.git.process import SLOW
+from acc.git.worktrees import Worktrees
+from acc.kernel import Log
+from acc.services.collector import Collector
+
+LONGEST_DIFF = 20_000_000
+
+
+class Diff(Struct):
+    base: str
+    head: str
+    """A tree, if the worktree has uncommitted edits."""
+    text: str
+
+
+class Handwork:
+    def __init__(self, log: Log, worktrees: Worktrees, folder: Path, collector: Collector) -> None:
+        self._log = log
+        self._worktrees = worktrees
+        self._repository = worktrees.repository
+        self._folder = folder
+        self._collector = collector
+
+    async def diff(self, key: str, *, stat: bool) -> Diff:
+        base, head = await self._ends(key)
+        options = ("--stat=100", "--summary") if stat else ("-p",)
+        with tempfile.TemporaryFile() as file:
+            plain = ("-r", "-M", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
+            git = self._repository.git.using({"core.quotePath": "false"})
+            await git("diff-tree", *plain, *options, base, head, "--", stdout=file, limit=SLOW)
+            if file.tell() > LONGEST_DIFF:
+                cause = f"The diff has over {LONGEST_DIFF // 10**6} MB."
+                raise Refusal("too_large", cause, f"Use --stat, or `git diff {base} {head}`.")
+            file.seek(0)
+            text = file.read().decode(errors="replace")
+        return Diff(base, head, await asyncio.to_thread(self._log.redactor.text, text))
+
+    async def _ends(self, key: str) -> tuple[str, str]:
+        """What to compare, to see an issue's work: what was offered, or else all that is there."""
+        state, issue = self._log.state, self._log.state.issues[key]
+        submission = state.submissions.get(issue.submission or "")
+        if submission and issue.landed:
+            return submission.onto, submission.merge
+        if submission and submission.live:
+            return submission.base, submission.sha
+        assignment = assignments.latest(state, key)
+        head = (
+            assignment
+            and assignment.base
+            and await self._repository.branch_tip(assignment.branch or "")
+        )
+        if not (assignment and head):
+            raise Refusal(
+                "no_work", f"No work on {issue.id} has begun.", f"See `acc issue show {issue.id}`."
+            )
+        base = await self._repository.merge_base(state.project.tip, head)
+        return base, await edits.tree(self._worktrees, self._path(assignment), head, self._skipped)
+
+    async def open(self, key: str) -> Path:
+        """Its worktree, made again if it has been removed."""
+        assignment = handwork.at_rest(self._log.state, key)
+        await self._worktrees.reopen(self._path(assignment), assignment.branch or "")
+        return self._path(assignment)
+
+    async def submit(self, key: str, message: str) -> str:
+        assignment = handwork.at_rest(self._log.state, key)
+        assert assignment.branch
+        message = self._log.redactor.text(message.strip()) or f"Edit {assignment.issue} by hand"
+        head = await edits.commit(
+            self._worktrees, self._path(assignment), assignment.branch, message, self._skipped
+        )
+        change = await self._collector.change(assignment, head)
+        commits = await self._repository.committers(head, excluding=change["base"])
+        agents = [sha for sha, name in commits if names.agent_and_issue(name)]
+        own = await self._repository.touched_paths(head, excluding=[change["base"], *agents])
+        left = await self._worktrees.uncommitted(self._path(assignment))
+        work = Work(**change, uncommitted=left, handoff=Handoff(one_line(message)), source="owner")
+        self._log.execute(handwork.Submit(key, work, own), OWNER)
+        return head
+
+    def _path(self, assignment: Assignment) -> Path:
+        return self._folder / assignment.worktree
+
+    @property
+    def _skipped(self) -> tuple[str, ...]:
+        return self._log.state.config.worktrees.copy

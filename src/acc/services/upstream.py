@@ -1,0 +1,110 @@
+"""The upstream branch: how far behind it we are, what of ours it holds, and asking for a sync."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from msgspec import Struct
+
+from acc.core import changes, syncs
+from acc.core.base import ENGINE, Actor
+from acc.core.changes import ChangeArrived, RecordArrivals
+from acc.core.config import UpstreamConfig
+from acc.core.state import State
+from acc.core.updates import Update
+from acc.errors import Refusal
+from acc.git import arrivals, remotes
+from acc.git.remotes import Upstream
+from acc.git.trees import Trees
+from acc.kernel import Clock, Job, Log
+
+# A laptop is often offline.
+ALERT_AT = 5
+
+
+class Distance(Struct):
+    name: str
+    remote: str
+    behind: int
+    """Commits, as of the last fetch."""
+    unshipped: list[str]
+    """Merged issues that it lacks."""
+
+
+class Upstreams:
+    def __init__(self, log: Log, clock: Clock, trees: Trees) -> None:
+        self._log = log
+        self._clock = clock
+        self._trees = trees
+        self._repository = trees.repository
+        self._located: dict[UpstreamConfig, Upstream] = {}
+        self._last_sync: float | None = None
+
+    def owed(self, state: State) -> Iterator[Job]:
+        if (every := state.config.upstream.sync_every) and not state.project.kill_switch:
+            work = partial(self._sync_on_schedule, every)
+            yield Job("sync", f"every {every:g} s", None, work, alert_at=ALERT_AT)
+
+    async def distance(self) -> Distance | None:
+        state = self._log.state
+        with suppress(Refusal):
+            upstream = self._located.get(state.config.upstream) or await self.locate()
+            commits = f"{state.project.tip}..{upstream.ref}"
+            behind = await self._repository.git.line("rev-list", "--count", commits, "--")
+            keys = (change.issue for change in changes.unshipped(changes.unsettled(state)))
+            return Distance(upstream.name, upstream.remote, int(behind), list(dict.fromkeys(keys)))
+        return None
+
+    async def locate(self) -> Upstream:
+        config = self._log.state.config.upstream
+        self._located[config] = await remotes.locate(self._repository, config)
+        return self._located[config]
+
+    async def look(self, *, fetch: bool) -> tuple[Upstream, str]:
+        """Its tip, with what has arrived there put on record."""
+        upstream = await self.locate()
+        if fetch:
+            await remotes.fetch(self._repository, upstream)
+        commit = await remotes.tip_of(self._repository, upstream)
+        await self.record_arrivals(commit)
+        return upstream, commit
+
+    async def arrivals(self, commit: str) -> dict[str, str]:
+        state, reaches = self._log.state, self._repository.reaches
+        unsettled = changes.unsettled(state)
+        # One that a forced push has dropped is looked for again.
+        known = {
+            c.id: c.arrived for c in unsettled if c.arrived and await reaches(commit, c.arrived)
+        }
+        rest = [change for change in unsettled if change.id not in known]
+        ids = {change.id for change in rest}
+        offers = [offer for offer in state.offers if offer.head and ids.intersection(offer.changes)]
+        return known | await arrivals.find(self._trees, rest, offers, state.project.tip, commit)
+
+    async def record_arrivals(self, commit: str) -> None:
+        state, found = self._log.state, []
+        unsettled = changes.unsettled(state)
+        arrived = await self.arrivals(commit)
+        for change in unsettled:
+            sha = arrived.get(change.id, "")
+            settled = bool(sha) and await self._repository.reaches(state.project.tip, sha)
+            found.append(ChangeArrived(change.id, sha, settled))
+        self._log.execute(RecordArrivals(found))
+
+    async def sync(self, actor: Actor, *, fetch: bool) -> tuple[str, Update | None]:
+        """The branch's name, and no update if we have all of it."""
+        upstream, commit = await self.look(fetch=fetch)
+        state = self._log.state
+        if await self._repository.reaches(state.project.tip, commit):
+            return upstream.name, None
+        # The schedule does not try again what has failed, or what the owner has canceled.
+        if actor == ENGINE and (syncs.resolving(state) or syncs.was_tried(state, commit)):
+            return upstream.name, None
+        self._log.execute(syncs.RequestSync(commit, upstream.name), actor)
+        return upstream.name, next(u for u in state.updates.live() if u.source == commit)
+
+    async def _sync_on_schedule(self, every: float) -> None:
+        if self._last_sync is not None:
+            await self._clock.sleep(max(0, self._last_sync + every - self._clock.now()))
+        await self.sync(ENGINE, fetch=True)
+        self._last_sync = self._clock.now()
