@@ -1,14 +1,16 @@
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
 from acc import trash
 from acc.errors import Refusal
-from acc.git import files, hooks, removal
+from acc.git import extras, files, hooks, removal
 from acc.git.process import quoted
 from acc.git.removal import Removal
+from acc.git.stand_in import StandIn
 
 pytestmark = pytest.mark.anyio
 
@@ -25,10 +27,10 @@ async def agent(owner, worktrees, path, start):
 def clean(owner, worktrees, path):
     """Removes the worktree and collects all garbage. Returns the refs, by place and kind."""
 
-    async def clean(skip=()):
+    async def clean():
         going = Removal(worktrees, path)
-        refs = await going.save(BRANCH, skip)
-        assert await going.save(BRANCH, skip) == refs
+        refs = await going.save(BRANCH)
+        assert await going.save(BRANCH) == refs
         going.drop_files()
         going.drop_git_dir()
         for each in trash.found_in(path.parent) + trash.found_in(owner.path / ".git"):
@@ -69,7 +71,9 @@ async def test_a_clean_worktree_needs_no_ref(agent, clean):
     assert await clean() == {}
 
 
-async def test_edited_staged_and_new_files_are_saved_but_no_secret(owner, agent, clean, odd_names):
+async def test_edited_staged_and_new_files_are_saved_but_no_secret(
+    owner, agent, clean, odd_names, worktrees
+):
     head = agent.commit({".gitignore": ".env\n", "gone": "", "hidden": "", "folder/file": ""})
     agent.write({"README": "staged\n"})
     agent.git("add", "README")
@@ -81,7 +85,10 @@ async def test_edited_staged_and_new_files_are_saved_but_no_secret(owner, agent,
     (agent.path / "folder").symlink_to(owner.path / "src")
     os.mkfifo(agent.path / "pipe")
 
-    saved = await clean(skip=["copied.key"])
+    agent.git("add", "-f", ".env")
+    extras.Extras(copied={".env": 0, "copied.key": 0}).save(worktrees.git_dir(agent.path))
+
+    saved = await clean()
 
     assert saved.keys() == {"files", "staged"}
     [ref] = saved["files"]
@@ -89,9 +96,59 @@ async def test_edited_staged_and_new_files_are_saved_but_no_secret(owner, agent,
     assert sorted(listing(owner, ref)) == sorted(kept)
     assert show(owner, [ref], "README") + show(owner, [ref], "hidden") == ["edited", "seen"]
     assert show(owner, saved["staged"], "README") == ["staged"]
+    assert ".env" not in listing(owner, *saved["staged"])
     assert owner.git("ls-tree", ref, "run").startswith("100755")
     assert owner.git("rev-parse", f"{ref}^") == head == owner.git("rev-parse", BRANCH)
     assert (owner.path / "src/app.py").exists()
+
+
+async def test_undone_commits_and_stashes_are_saved_without_the_copied_files(
+    owner, agent, clean, start, worktrees, base
+):
+    extras.Extras(copied={".env": 0}).save(worktrees.git_dir(agent.path))
+    await hooks.install(worktrees, base / "hooks", agent.path, scope=["**"], protected=[])
+    harmless = agent.commit({"first": ""})
+    agent.commit({".env": "KEY", "second": ""}, "Too much")
+    (agent.path / ".env").unlink()
+    agent.commit({"third": ""}, "Less")
+    agent.git("reset", "-q", "--hard", start)
+    agent.write({".env": "KEY", "draft": ""})
+    subprocess.run([base / "hooks/bin/git", "stash", "-aq"], cwd=agent.path, check=True)
+
+    saved = await clean()
+
+    assert ".env" not in owner.git("rev-list", "--objects", "--all")
+    [ref] = saved["commits"]
+    assert owner.git("log", "--format=%s", f"{harmless}..{ref}").splitlines() == [
+        "Less",
+        "Too much",
+    ]
+    assert {"first", "second", "third"} < set(listing(owner, ref))
+    owner.git("stash", "apply", *saved["stash"])
+    assert (owner.path / "draft").exists()
+
+
+async def test_what_set_up_made_is_saved_only_once_it_is_changed(
+    owner, agent, clean, start, worktrees
+):
+    async def set_up(files):
+        stand_in = StandIn(worktrees, agent.path)
+        time.sleep(0.02)  # the file system's clock is coarse
+        await stand_in.put_up(start)
+        agent.write(dict.fromkeys(files, "made"))
+        await stand_in.hand_over([])
+        await stand_in.take_down()
+        time.sleep(0.02)
+
+    agent.write({"early": "mine"})
+    await set_up(["settings", "lock", *(f"many/{n}" for n in range(200))])
+    agent.write({"lock": "mine", "many/added": "mine"})
+    (agent.path / "early").rename(agent.path / "many/moved")
+    await set_up(["more"])
+
+    [ref] = (await clean())["files"]
+
+    assert listing(owner, ref) == ["README", "lock", "many/added", "many/moved", "src/app.py"]
 
 
 async def test_commits_on_no_branch_are_saved(owner, agent, clean, start):
@@ -252,7 +309,7 @@ async def test_a_crash_halfway_is_never_taken_for_deletions(agent, worktrees, pa
         step()
     (trash.found_in(path.parent)[0] / "README").unlink()
     assert (path.name in removal.names_on_disk(path.parent)) == (steps == 1)
-    assert await going.save(BRANCH, ()) == []
+    assert await going.save(BRANCH) == []
 
     await worktrees.reopen(path, BRANCH)
 

@@ -43,6 +43,7 @@ def names(items, kind):
 
 def test_work_left_for_30_days_can_be_restored(project):
     """Field case 1. The days count from the closing, and across a restart."""
+    project.config["worktrees"] = {"copy": ["*.txt"]}  # a new file that matches is no copy
     project.agent("dev", LEAVES_WORK, concurrency=3).fake_clock().up()
     keys = [project.start() for _ in range(3)]
     old = cancel(project)

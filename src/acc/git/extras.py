@@ -22,6 +22,8 @@ class Extras(msgspec.Struct):
     """The hook folder that it chose."""
     left: list[str] = []
     """The files and folders that it made, and that git does not ignore."""
+    times: list[tuple[int, int]] = []
+    """When each set-up began and ended, by the file system's clock. No agent ran in between."""
     copied: dict[str, int] = {}
     """Each copy's time of modification, for as long as nobody has edited it."""
 

@@ -1,13 +1,11 @@
 """Removing a worktree, in steps that a crash may end anywhere. Callers hold its lock."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from acc import trash
-from acc.core import scope
 from acc.errors import Refusal
-from acc.git import extras, salvage, stand_in
+from acc.git import salvage, stand_in
 from acc.git.files import on_disk, remove
 from acc.git.repository import HEADS, Repository
 from acc.git.worktrees import Worktrees, link_to_git_dir
@@ -26,14 +24,13 @@ class Removal:
         if stand_in.aside(self.path).exists():
             raise Refusal("set_aside", "its set-up was cut short; assigning it again restores it")
 
-    async def save(self, branch: str | None, skip: Sequence[str]) -> list[str]:
+    async def save(self, branch: str | None) -> list[str]:
         """Returns all the refs that hold work from this path, an earlier cleanup's too."""
         filled = self._worktrees.is_filled(self.path)
-        skip = [*skip, *map(scope.literal, extras.read(self.git_dir).copied)]
         scratch = trash.beside(self.path)
         await on_disk(scratch.mkdir, mode=0o700, parents=True)
         try:
-            saving = salvage.Salvage(self._repository, self.path, self.git_dir, scratch, skip)
+            saving = salvage.Salvage(self._repository, self.path, self.git_dir, scratch)
             await saving.save(filled=filled, branch=branch)
         finally:
             await on_disk(remove, scratch)

@@ -11,11 +11,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from acc.errors import Refusal
-from acc.git import lfs
+from acc.git import extras, lfs
 from acc.git.files import is_folder, on_disk
 from acc.git.process import SLOW, Git, GitError, quoted
 from acc.git.repository import Repository, identity
-from acc.git.snapshot import Snapshot, snapshot
+from acc.git.snapshot import Snapshot, snapshot, tree_without
 from acc.git.threads import in_thread
 
 _SHA = re.compile(rb"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
@@ -41,15 +41,13 @@ def prefix(worktree: Path) -> str:
 class Salvage:
     """One worktree's. Saving the same work again gives the same refs."""
 
-    def __init__(
-        self, repository: Repository, path: Path, git_dir: Path, scratch: Path, skip: Sequence[str]
-    ) -> None:
-        """`skip` holds patterns of files to leave out, besides those that git ignores."""
+    def __init__(self, repository: Repository, path: Path, git_dir: Path, scratch: Path) -> None:
         self._repository = repository
         self._path = path
         self._git_dir = git_dir
         self._scratch = scratch
-        self._skip = skip
+        self._ours = extras.read(git_dir)
+        self._left = set(self._ours.left)
         self._git = repository.git.using(_SETTINGS | (lfs.ON if lfs.is_installed() else lfs.OFF))
         self._visited: set[Path] = set()
 
@@ -133,13 +131,42 @@ class Salvage:
     async def _snapshot(
         self, git: Git, folder: Path | None, head: str | None, index: bytes | None
     ) -> Snapshot:
-        return await snapshot(git, self._scratch / "index", folder, head, index, self._skip)
+        private = self._ours.copied if git is self._git else ()
+        scratch = self._scratch / "index"
+        return await snapshot(git, scratch, folder, head, index, private, self._is_set_ups)
+
+    def _is_set_ups(self, file: Path) -> bool:
+        """Set-up makes it again. A file's time of change cannot be set, or survive a move."""
+        if not extras.covers(self._left, str(file.relative_to(self._path))):
+            return False
+        changed = file.lstat().st_ctime_ns
+        return any(began <= changed <= ended for began, ended in self._ours.times)
 
     async def _keep(self, source: Git, place: str, work: dict[str, str]) -> None:
         if work and source is not self._git:
             await self._take(source, work.values())
         for name, sha in work.items():
-            await self._git("update-ref", "--no-deref", f"{prefix(self._path)}{place}{name}", sha)
+            kept = await self._without_copies(sha) if source is self._git else sha
+            await self._git("update-ref", "--no-deref", f"{prefix(self._path)}{place}{name}", kept)
+
+    async def _without_copies(self, tip: str) -> str:
+        """Commits on no branch are made again if they hold a copied file, as an undone one may."""
+        if not self._ours.copied:
+            return tip
+        git = self._git.using(GIT_INDEX_FILE=self._scratch / "index")
+        held = ("--not", "--branches", "--tags", "--remotes")
+        query = ("--reverse", "--topo-order", "--format=%T %P", tip, *held, "--")
+        lines = (await git.line("rev-list", *query)).splitlines()
+        new: dict[str, str] = {}
+        for heading, details in zip(lines[::2], lines[1::2], strict=True):
+            sha, (tree, *parents) = heading.split()[1], details.split()
+            clean = await tree_without(git, sha, self._ours.copied)
+            if clean != tree or new.keys() & parents:
+                message = (await git("cat-file", "commit", sha)).partition(b"\n\n")[2]
+                options = [word for each in parents for word in ("-p", new.get(each, each))]
+                made = await git("commit-tree", "--no-gpg-sign", *options, clean, stdin=message)
+                new[sha] = made.decode().strip()
+        return new.get(tip, tip)
 
     async def _take(self, source: Git, commits: Iterable[str]) -> None:
         """Copy commits, with all that they lead to. It fails if any of that is missing."""

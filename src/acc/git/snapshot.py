@@ -5,7 +5,7 @@ and `git status` are no use here, since they run git inside submodules, under th
 """
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,19 +30,23 @@ async def snapshot(
     folder: Path | None,
     head: str | None,
     entries: bytes | None,
-    skip: Sequence[str],
+    private: Collection[str],
+    is_set_ups: Callable[[Path], bool],
 ) -> Snapshot:
-    """`entries` are those of its own index. That may be gone, and so may its folder."""
+    """`entries` are those of its own index. That may be gone, and so may its folder.
+
+    No tree holds a `private` path, or an untracked file that is as set-up made it.
+    """
     await on_disk(remove, index)
     top = folder or index.parent
     git = Git(top, git.variables, git.settings).using(GIT_INDEX_FILE=index, GIT_WORK_TREE=top)
-    await git("read-tree", head or "--empty", limit=SLOW)
-    committed = staged = await _tree(git)
+    committed = staged = await tree_without(git, head, private)
     if entries is not None:
         await git("read-tree", "--empty")
         await _update(git, await in_thread(_resolved, entries), "--index-info")
+        await _remove(git, private)
         staged = await _tree(git)
-    repositories = await _add_files(git, folder, skip) if folder else []
+    repositories = await _add_files(git, folder, private, is_set_ups) if folder else []
     files = await _tree(git) if folder else committed
     trees = {"files": files} if files != committed else {}
     if staged not in (committed, files):
@@ -50,16 +54,33 @@ async def snapshot(
     return Snapshot(head, trees, repositories)
 
 
-async def _add_files(git: Git, folder: Path, skip: Sequence[str]) -> list[str]:
+async def tree_without(git: Git, commit: str | None, paths: Collection[str]) -> str:
+    """It overwrites git's index."""
+    await git("read-tree", commit or "--empty", limit=SLOW)
+    await _remove(git, paths)
+    return await _tree(git)
+
+
+async def _add_files(
+    git: Git, folder: Path, private: Collection[str], is_set_ups: Callable[[Path], bool]
+) -> list[str]:
     tracked = os.fsdecode(await git("ls-files", "--stage", "-z", limit=SLOW)).split("\0")[:-1]
-    await _update(git, await in_thread(_gone, folder, tracked), "--force-remove", "--stdin")
-    ignoring = ("--exclude-standard", *(f"--exclude={pattern}" for pattern in skip))
-    listing = await git("ls-files", "-z", "--cached", "--others", *ignoring, limit=SLOW)
-    names = os.fsdecode(listing).split("\0")[:-1]
+    await _remove(git, await in_thread(_gone, folder, tracked))
+    kept, new = await _names(git, "--cached"), await _names(git, "--others", "--exclude-standard")
     # One that ends in a slash is a repository, and not a submodule.
-    files = (name for name in names if not name.endswith("/"))
-    await _update(git, files, "--add", "--replace", "--stdin")
-    return await in_thread(_repositories, folder, names)
+    files = (name for name in new if not (name.endswith("/") or name in private))
+    work = await in_thread(lambda: [name for name in files if not is_set_ups(folder / name)])
+    await _update(git, work + kept, "--add", "--replace", "--stdin")
+    return await in_thread(_repositories, folder, new + kept)
+
+
+async def _names(git: Git, *options: str) -> list[str]:
+    return os.fsdecode(await git("ls-files", "-z", *options, limit=SLOW)).split("\0")[:-1]
+
+
+async def _remove(git: Git, names: Collection[str]) -> None:
+    if names:
+        await _update(git, names, "--force-remove", "--stdin")
 
 
 async def _update(git: Git, lines: Iterable[str], *options: str) -> None:

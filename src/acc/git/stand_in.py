@@ -22,6 +22,7 @@ from acc.git.worktrees import Worktrees
 # A folder with fewer files is noted file by file, so that what the agent adds to it counts.
 _FEW = 100
 _PROVED = "refs/acc/proved"
+_BEGAN, _ENDED = "acc-began", "acc-ended"
 
 
 def aside(path: Path) -> Path:
@@ -47,6 +48,7 @@ class StandIn:
         lender = self._worktrees.repository.common_dir
         await borrowing.check_out(lender, commit, self._path, self.git_dir)
         await self.git("update-ref", _PROVED, commit)
+        await on_disk((self.git_dir / _BEGAN).touch)
 
     async def hand_over(self, copied: Iterable[str]) -> None:
         """Move what set-up made into the worktree, but not over its work. Safe to repeat."""
@@ -70,6 +72,10 @@ class StandIn:
             for name in moves:
                 remove(self._aside / name)
                 (self._path / name).rename(self._aside / name)
+            (self.git_dir / _ENDED).touch()
+            began, ended = ((self.git_dir / name).stat().st_mtime_ns for name in (_BEGAN, _ENDED))
+            note.times.append((began, ended))
+            note.save(git_dir)
 
         await on_disk(move)
 

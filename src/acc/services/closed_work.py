@@ -64,7 +64,7 @@ class ClosedWork:
             sweep.note(run.id, Removed("worktree", name, size))
             return
         branch = state.assignments[run.assignment].branch
-        saved = await going.save(branch, state.config.worktrees.copy)
+        saved = await going.save(branch)
         if _is_free(sweep, name):  # whoever was assigned meanwhile gets the files as they are
             going.drop_files()
             sweep.note(run.id, Removed("worktree", name, size, tuple(saved)))
