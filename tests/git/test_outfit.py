@@ -47,7 +47,8 @@ def test_copies_follow_the_owner_until_the_agent_edits_them(owner, base):
     agent.write({"edited": "mine"})
     owner.write(dict.fromkeys(names, "two"))
     copies.put(files, agent.path, copied, {"tracked"})
-    texts = {name: (agent.path / name).read_text() for name in copied}
+    texts = {name: (agent.path / name).read_text() for name in copied.keys() - {"tracked"}}
+    assert ("tracked" in copied, (agent.path / "tracked").exists()) == (True, False)
     assert texts == {"same": "two", "edited": "mine", "new/deep": "two"}
     assert (agent.path / "same").stat().st_mode & 0o777 == 0o600
     assert os.listdir(base / "outside") == []

@@ -310,6 +310,29 @@ def test_a_copied_file_that_is_committed_past_the_hook_goes_back(project):
     assert project.reaches("blocked")["flags"] == [{"kind": "out_of_scope", "detail": ".env"}]
 
 
+def test_a_committed_copy_is_still_private_after_cleanup(project):
+    project.commit({".gitignore": ".env\n*.local\n"})
+    project.git("switch", "-qc", "integration")
+    (project.root / "shared.local").write_text("everyone's")
+    project.git("add", "-f", "shared.local")
+    project.git("commit", "-qm", "Share it")
+    project.git("switch", "-q", "main")
+    (project.root / "shared.local").write_text("the owner's")
+    (project.root / ".env").write_text(f"MAIL_SECRET={SECRET}\n")
+    project.config["worktrees"] = {"copy": [".env", "*.local"]}
+    project.config["policies"] |= {"max_rounds": 0}
+    script = "agent.run('git add -f .env'); commit('shared.local', None, '--no-verify'); hand_off()"
+    project.agent("dev", script).up().start()
+    project.reaches("blocked")
+    project.acc("cancel", "ACC-1")
+    project.acc("clean")
+    assert not worktree(project).exists()
+    project.acc("assign", "ACC-1", "dev")
+
+    assert project.get("/runs/R2?wait=true")["status"] == "succeeded"
+    assert project.issue()["flags"] == [{"kind": "out_of_scope", "detail": ".env"}]
+
+
 def test_an_unsigned_commit_is_flagged_and_never_merges_by_itself(project):
     project.git("config", "commit.gpgSign", "true")
     project.config["policies"] |= {"auto_merge": True}

@@ -67,7 +67,10 @@ def put(
     """Copy what is missing, and renew what nobody has edited. `copied` is brought up to date."""
     for name, source in files.items():
         target = inside(worktree, name)
-        if not target or name in tracked or any(map(Path.is_file, target.parents)):
+        if name in tracked:  # committed from an earlier worktree, and still private
+            copied.setdefault(name, 0)
+            continue
+        if not target or any(map(Path.is_file, target.parents)):
             continue
         theirs = source.stat()
         ours = target.stat().st_mtime_ns if target.exists() else None

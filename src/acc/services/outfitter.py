@@ -208,7 +208,11 @@ class Outfitter:
         forbidden = [self._data.path, *map(Path.resolve, fence.credentials(config.sandbox))]
         files = await copies.find(self._repository.root, config.worktrees.copy, forbidden)
         self._learn(await in_thread(copied_secrets.of_owner, self._data, files))
-        return files
+        # The owner's checkout may ignore what the integration branch tracks.
+        git = self._repository.git.using(GIT_LITERAL_PATHSPECS="1")
+        query = ("--name-only", "-z", "--full-tree", self._log.state.project.tip, "--", *files)
+        public = set(await git.fields("ls-tree", *query))
+        return {name: path for name, path in files.items() if name not in public}
 
     def _learn(self, secrets: set[str]) -> None:
         # A password such as the project's own name would take paths and settings with it.
