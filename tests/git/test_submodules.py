@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from acc.git import hooks
 from acc.git.export import Source
 from acc.git.submodules import Submodules
 
@@ -62,6 +63,28 @@ async def test_work_in_them_is_kept_and_seen_without_their_config(
     changed = [f"vendor/library/{name}" for name in (".gitattributes", "inner/deep", "version")]
     assert await worktrees.uncommitted(path) == changed
     assert not (home / "ran").exists()
+
+
+@pytest.mark.parametrize("conflict", [True, False])
+async def test_a_merged_update_is_undone_only_on_purpose(
+    owner, tip, check_out, worktrees, path, base, conflict
+):
+    await check_out(tip)
+    agent = owner.at(path)
+    agent.env = await hooks.install(worktrees, base / "hooks", path, scope=["**"], protected=[])
+    agent.commit({"README" if conflict else "new": "mine"})
+    newer = owner.at(owner.path / "vendor/library").commit({"version": "2"})
+    assert agent.attempt("merge", owner.commit({"README": "theirs"})).returncode == conflict
+
+    agent.git("add", "-A")
+    assert f"checkout {newer}" in agent.attempt("commit", "-m", "Go on").stderr
+    agent.git("-C", "vendor/library", "checkout", newer)
+    agent.commit()
+    assert agent.git("rev-parse", "HEAD:vendor/library") == newer
+
+    agent.git("-C", "vendor/library", "checkout", "v1")
+    agent.commit()
+    assert agent.git("rev-parse", "HEAD:vendor/library") != newer
 
 
 async def test_what_the_owner_lacks_is_fetched_for_worktrees_and_checks(

@@ -5,6 +5,7 @@ This is early feedback only. Hooks can be skipped, so the engine judges the fina
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -41,6 +42,25 @@ def private_files(copied: Sequence[str]) -> str | None:
     )
 
 
+def stale_submodules() -> str | None:
+    """A merge moves a submodule's pointer but not its folder, and `git add -A` moves it back."""
+    if not os.path.exists(".gitmodules"):
+        return None
+    for commit in ("HEAD", *_merging()):
+        options = ("--cached", "--no-renames", "--ignore-submodules=none", "-z")
+        fields = _git("diff-index", *options, commit, "--").split("\0")[:-1]
+        for details, path in zip(fields[::2], fields[1::2], strict=True):
+            if details.startswith(":160000 160000 "):
+                wanted, staged = details.split()[2:4]
+                if _was_left_behind(path, staged, wanted):
+                    name = shlex.quote(printable(path))
+                    return (
+                        f"One Connect: this would undo a merged update of the submodule {name}. "
+                        f"Run `git -C {name} checkout {wanted}`, then `git add {name}`."
+                    )
+    return None
+
+
 def pre_push(protected: Sequence[str], updates: str) -> str | None:
     for update in updates.split("\n")[:-1]:
         ref = update.split(" ")[-2]
@@ -55,12 +75,26 @@ def pre_push(protected: Sequence[str], updates: str) -> str | None:
 
 def _not_the_agents(start: str | None) -> list[str]:
     """Commits whose version of a path is allowed: a merge brings it, or it is being put back."""
-    merging = Path(_git("rev-parse", "--git-path", "MERGE_HEAD").removesuffix("\n"))
-    commits = merging.read_text().split() if merging.exists() else []
+    commits = _merging()
     if start:
         last_merge = _git("rev-list", "-1", "--merges", "--parents", f"{start}..HEAD").split()
         commits += [start, *last_merge[2:]]
     return commits
+
+
+def _merging() -> list[str]:
+    file = Path(_git("rev-parse", "--git-path", "MERGE_HEAD").removesuffix("\n"))
+    return file.read_text().split() if file.exists() else []
+
+
+def _was_left_behind(submodule: str, at: str, wanted: str) -> bool:
+    """One that has been at `wanted` was moved back on purpose."""
+    git = ("git", f"--git-dir={submodule}/.git")
+    ancestry, reflog = (
+        subprocess.run([*git, *query], capture_output=True, timeout=60, check=False)
+        for query in (("merge-base", "--is-ancestor", at, wanted), ("rev-list", "-g", "HEAD", "--"))
+    )
+    return ancestry.returncode == 0 and wanted.encode() not in reflog.stdout
 
 
 def _staged(commit: str) -> list[str]:
@@ -79,7 +113,7 @@ def main(hook: str, rules_file: str) -> str | None:
         return pre_push(rules["protected"], os.fsdecode(sys.stdin.buffer.read()))
     if rules.get("copied") and (objection := private_files(rules["copied"])):
         return objection
-    return pre_commit(rules["scope"], rules["start"])
+    return stale_submodules() or pre_commit(rules["scope"], rules["start"])
 
 
 if __name__ == "__main__":
