@@ -87,6 +87,22 @@ async def test_a_merged_update_is_undone_only_on_purpose(
     assert agent.git("rev-parse", "HEAD:vendor/library") != newer
 
 
+async def test_a_pointer_to_a_commit_that_only_the_agent_has_is_found(
+    owner, tip, check_out, repository, path
+):
+    await check_out(tip)
+    agent, library = owner.at(path), owner.at(path / "vendor/library")
+    library.git("checkout", owner.at(owner.path / "vendor/library").commit())
+    known = agent.commit()
+    library.commit()
+    agent.init(path / "embedded").commit()
+    head = agent.commit()
+
+    assert await Submodules(repository).unknown(tip, known) == []
+    assert await Submodules(repository).unknown(tip, head) == ["embedded", "vendor/library"]
+    assert await Submodules(repository).unknown(head, agent.commit({"more": ""})) == []
+
+
 async def test_what_the_owner_lacks_is_fetched_for_worktrees_and_checks(
     owner, tip, repository, check_out, path, base
 ):

@@ -37,6 +37,14 @@ class Submodules:
         """Fill the empty ones, nested too. Returns those that stay empty."""
         return await self._check_out(self._repository.common_dir, commit, "", folder, git_dir)
 
+    async def unknown(self, base: str, head: str) -> list[str]:
+        """Those that `head` points anew at a commit that the owner lacks, such as an agent's."""
+        git_dir = self._repository.common_dir
+        now = await _listed(git_dir, head)
+        before = await _listed(git_dir, base) if now else {}
+        moved = sorted(now.items() - before.items())
+        return [path for path, commit in moved if not await self._find(path, commit)]
+
     async def changes(self, git: Git, git_dir: Path, prefix: str = "") -> list[str]:
         """As `status --porcelain` gives them, but judged with none of the submodules' config."""
         found = []
