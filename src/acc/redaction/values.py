@@ -30,11 +30,18 @@ _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _URL_LOGIN = re.compile(r"://([^\s/:@]*)(?::([^\s/]+))?@")
 _PARAMETER = re.compile(r"(?:^|[?&;\s])([\w.-]+)=([^&;\s]+)")
 _ASSIGNMENT = re.compile(r"""([\w.-]+)["']?[ \t]*(?:=>?|:\s)[ \t]*(?:"(.*?)"|'(.*?)'|(.*))""")
+# An XML element, PHP's `define`, a netrc entry and a YAML block, each as a name and a value.
+_OTHER_FORMS = (
+    re.compile(r"<([\w.-]+)>([^<]+)</\1>"),
+    re.compile(r"""define\(\s*["'](\w+)["'],\s*["'](.*?)["']\s*\)"""),
+    re.compile(r"\blogin\s+\S+\s+(password)\s+(\S+)"),
+    re.compile(r"(?m)^[ \t]*([\w.-]+):[ \t]*[|>][+-]?\r?\n[ \t]+(.*)"),
+)
 _COMMENT = re.compile(r"\s+#.*")
 
 
 def secrets_in(text: str) -> set[str]:
-    """Reads dotenv, JSON, TOML, lines of `name: value` or `name = value`, and bare keys."""
+    """Reads the common formats, lines of `name: value` or `name = value`, and bare keys."""
     found = (secret for name, value in _settings(text) for secret in _judge(name, value.strip()))
     return {each for each in found if len(each) >= SHORTEST and not _STAND_IN.fullmatch(each)}
 
@@ -56,6 +63,8 @@ def _settings(text: str) -> Iterator[Setting]:
             yield name, double or single or _COMMENT.sub("", bare).lstrip("\"'")
         if re.fullmatch(r"\s*[\w+/.~-]+=*\s*", line):
             yield "", line
+    for form in _OTHER_FORMS:
+        yield from form.findall(text)
 
 
 def _leaves(name: str, value: object) -> Iterator[Setting]:
