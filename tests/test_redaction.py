@@ -2,6 +2,7 @@ import base64
 import json
 import random
 import string
+import time
 import tracemalloc
 from urllib.parse import quote
 
@@ -463,6 +464,12 @@ AWS_REGION=eu-central-1
 GIT_SHA=3f786850e387550fdab836ed7e6dc881de23001b
 STARTS=2024-01-01T10:00:00Z
 """
+
+
+def test_a_long_key_in_a_file_of_settings_is_read_quickly():
+    key, began = noise(20_000), time.process_time()
+    assert secrets_in(key) == {key}
+    assert time.process_time() - began < 1
 
 
 def test_ordinary_settings_hold_no_secret():

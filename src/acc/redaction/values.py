@@ -29,7 +29,9 @@ _PLACE = re.compile(r"[\w+.-]+://.*|[.~]*(/[a-z0-9_.-]+)+/?|/Users/.*")
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _URL_LOGIN = re.compile(r"://([^\s/:@]*)(?::([^\s/]+))?@")
 _PARAMETER = re.compile(r"(?:^|[?&;\s])([\w.-]+)=([^&;\s]+)")
-_ASSIGNMENT = re.compile(r"""([\w.-]+)["']?[ \t]*(?:=>?|:\s)[ \t]*(?:"(.*?)"|'(.*?)'|(.*))""")
+_ASSIGNMENT = re.compile(
+    r"""(?<![\w.-])([\w.-]+)["']?[ \t]*(?:=>?|:\s)[ \t]*(?:"(.*?)"|'(.*?)'|(.*))"""
+)
 # An XML element, PHP's `define`, a netrc entry and a YAML block, each as a name and a value.
 _OTHER_FORMS = (
     re.compile(r"<([\w.-]+)>([^<]+)</\1>"),
