@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.docker_bed", "tests.support.project"]
+pytest_plugins = ["tests.support.docker_bed", "tests.support.project", "tests.support.remote"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -12,6 +12,7 @@ from acc.core import (
     consent,
     decisions,
     dispatch,
+    handwork,
     issues,
     kill_switch,
     merges,
@@ -20,14 +21,17 @@ from acc.core import (
     proof,
     questions,
     queues,
+    reverts,
     reviews,
     runs,
     spending,
     stalls,
     steering,
     strays,
+    syncs,
     team,
     transcript,
+    updates,
     waiting,
 )
 from acc.core.base import ENGINE, OWNER, Actor
@@ -109,6 +113,9 @@ class World:
                 (queues.Reassign(key, agent), OWNER),
                 (queues.Reorder(key, self.random.randrange(3)), OWNER),
                 (queues.Hold(key), OWNER),
+                (handwork.Take(key), OWNER),
+                (reverts.Revert(key, "No", True), OWNER),
+                (syncs.RequestSync(f"upstream-{self.now}", "main"), OWNER),
                 (queues.Pause(agent, self.often(True, False)), OWNER),
                 (queues.Resume(agent), OWNER),
                 (consent.SetAutoMerge((key,), self.often(True, False)), OWNER),
@@ -139,6 +146,9 @@ class World:
                 yield queues.Resume(agent.id), OWNER
             if agent.problems:
                 yield team.ReportAgent(agent.id, ()), ENGINE
+        for assignment in self.state.assignments.live():
+            if assignment.taken:
+                yield handwork.Submit(assignment.issue, self.work(None), ["x"]), OWNER
         for assignment in waiting.queued(self.state):
             if assignment.terms.held:
                 yield queues.Start(assignment.issue), OWNER
@@ -173,8 +183,8 @@ class World:
                 commands.append(self.check(submission.id, submission.sha, conclusion))
             elif self.random.random() < 0.1:
                 commands.append(outcomes.Resubmit(submission.id, self.work(blocked=None)))
-        if submission := merges.next_in_queue(state):
-            commands.append(self.merge(submission))
+        if entry := merges.next_in_queue(state):
+            commands.append((self.update if entry.table == "updates" else self.merge)(entry))
         if (stray := state.project.stray) and stray.plan == "adopt":
             commands.append(self.check(strays.SUBJECT, stray.sha, strays.Adopt(stray.sha, ["x"])))
         elif stray and stray.plan == "restore":
@@ -186,6 +196,8 @@ class World:
             return outcomes.FinishRun(run.id, "stopped")
         if run.status == "starting":
             failure = outcomes.FinishRun(run.id, "failed", "launch_failed")
+            if not run.first_head:
+                return dispatch.RecordWorktree(run.id, "branch", "base")
             return self.often(dispatch.RecordLaunch(run.id, 1), failure)
         blocker = self.random.choice(
             [
@@ -245,6 +257,16 @@ class World:
             built, merges.ReportConflict(id, ["x"]), merges.ReportOverlap(id), failure
         )
 
+    def update(self, update):
+        id, tip = update.id, self.state.project.tip
+        failure = updates.ReportSetback(id, "no", clash=self.often(True, False))
+        if update.stage == "landing":
+            return self.often(updates.RecordUpdateLanding(id), failure)
+        if update.onto == tip:
+            return self.check(id, update.merge, updates.ConcludeUpdate(id, ["x"], {}))
+        built = updates.UpdateBuilt(id, f"merge-{self.now}", tip)
+        return self.often(updates.RecordUpdate(built), failure)
+
     def keeps_its_promises(self):
         state = self.state
         passed = {check.sha for check in state.checks if check.status == "passed"}
@@ -258,7 +280,7 @@ class World:
                 assert submission.sha in approved or (
                     submission.permission and not submission.flags
                 )
-                assert (
+                assert submission.stage == "merged" or (
                     submission.reviewer.partition(":")[2]
                     not in state.issues[submission.issue].authors
                 )
@@ -292,7 +314,8 @@ class World:
             assert assignment.status in ("resting", "running")
         elif issue.state in ("blocked", "failed"):
             [assignment] = assignments
-            assert assignment.status == "resting" or asked or assignment.recalled
+            held = asked or assignment.recalled or assignment.taken
+            assert assignment.status == "resting" or held
         else:
             working = any(a.status in ("queued", "running") for a in assignments)
             proving = any(s.stage in ("checking", "merging", "landing") for s in submissions)

@@ -222,6 +222,15 @@ def test_submodules_and_large_files_reach_author_reviewer_and_check(project):
     assert project.git("show", "integration:new.bin").startswith("version ")
 
 
+def test_a_submodule_commit_that_only_the_agent_has_never_merges_by_itself(project):
+    add_submodule_and_large_file(project)
+    project.config["policies"] |= {"auto_merge": True}
+    project.agent("dev", 'agent.run("git -C lib commit --allow-empty -m Mine"); work()')
+    project.reviewer().up().start()
+
+    assert "[unknown_submodule]" in project.asks("merge")["title"]
+
+
 @pytest.mark.parametrize("has_files", [True, False])
 def test_without_git_lfs_only_large_files_are_a_problem(project, has_files):
     """Field case 9."""

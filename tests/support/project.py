@@ -206,6 +206,12 @@ class Project:
         [line] = ran.stderr.splitlines()
         return line
 
+    def refused_at_last(self, *arguments):
+        """The same, from a command that tells of its progress first."""
+        ran = self.run(*arguments)
+        assert ran.returncode == 1, ran.stdout + ran.stderr
+        return ran.stderr.splitlines()[-1]
+
     @property
     def headers(self):
         return {"Authorization": f"Bearer {self.data.install_token.read_text()}"}

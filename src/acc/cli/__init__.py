@@ -1,6 +1,7 @@
 """The `acc` command. It talks to the daemon, and imports none of the engine."""
 
 import io
+import json
 import os
 import sys
 
@@ -9,6 +10,7 @@ import click
 from acc.cli import (
     assign,
     clean,
+    completion,
     deliver,
     digest,
     do,
@@ -17,6 +19,7 @@ from acc.cli import (
     inbox,
     issues,
     kill,
+    manual,
     notify,
     output,
     queues,
@@ -28,31 +31,47 @@ from acc.cli import (
 from acc.errors import Refusal
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=manual.Sectioned,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="one-connect", message="%(version)s")
 @output.json_option
 def acc() -> None:
     """Run a team of coding agents, and merge only what is proved.
 
     \b
-    acc init && acc up --detach
-    acc issue add "Fix the login timeout"
-    acc assign ACC-1 claude
-    acc inbox
+    acc init
+    acc do "Fix the login timeout"
     """
 
 
 AREAS = (setup, engine, issues, do, assign, work, queues, runs, inbox, handwork, updates, deliver)
-for area in (*AREAS, digest, notify, clean, kill):
+for area in (*AREAS, digest, notify, clean, kill, completion):
     for command in area.COMMANDS:
         acc.add_command(command)
+manual.add_examples(acc, issues.issue)
+completion.teach(acc)
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        acc(prog_name="acc")
+        sys.exit(acc(prog_name="acc", standalone_mode=False))
+    except click.UsageError as error:
+        error.show()
+        if "--json" in sys.argv:
+            remedy = f"See `{error.ctx.command_path if error.ctx else 'acc'} --help`."
+            click.echo(
+                json.dumps({"error": Refusal("usage", error.format_message(), remedy).as_json()})
+            )
+        sys.exit(error.exit_code)
+    except click.ClickException as error:
+        output.refuse(Refusal("failed", error.format_message(), "See `acc --help`."))
+        sys.exit(1)
+    except click.Abort:
+        sys.exit("Stopped.")
     except OSError as error:
         output.refuse(Refusal("system", f"{error}.", "Check the working folder and the disk."))
         os._exit(1)  # or Python would try the failed write once more, and say so

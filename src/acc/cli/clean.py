@@ -1,6 +1,5 @@
 """`acc clean`."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,7 +13,7 @@ from acc.cli.client import Client
 @click.option("--dry-run", is_flag=True, help="Only show what would be removed.")
 def clean(dry_run: bool) -> None:
     """Remove what closed issues left. Uncommitted work is saved to a ref first."""
-    report = json.loads(b"".join(Client().chunks("POST", "/clean", query={"dry_run": dry_run})))
+    report = Client().send("POST", "/clean", dry_run=dry_run)
     output.show(report, _lines(report))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from acc import layout
+from acc.cli import output
 from acc.errors import Refusal
 
 
@@ -37,10 +38,12 @@ class Client:
         self._timeout = timeout
 
     def get(self, path: str, **query: object) -> Any:
-        return json.loads(b"".join(self.chunks("GET", path, query=query)))
+        with output.waiting("Waiting for the engine"):
+            return json.loads(b"".join(self.chunks("GET", path, query=query)))
 
-    def send(self, method: str, path: str, body: object = None) -> Any:
-        return json.loads(b"".join(self.chunks(method, path, body=body)))
+    def send(self, method: str, path: str, body: object = None, **query: object) -> Any:
+        with output.waiting("Waiting for the engine"):
+            return json.loads(b"".join(self.chunks(method, path, query=query, body=body)))
 
     def command(self, name: str, **fields: object) -> dict[str, list[dict[str, Any]]]:
         changed: dict[str, list[dict[str, Any]]] = self.send("POST", f"/commands/{name}", fields)

@@ -25,7 +25,8 @@ def up(detach: bool) -> None:
     if not detach:
         launch.become_daemon(checkout, *(["--json"] if output.wants_json() else []))
     data = layout.find_data(checkout)
-    reply = launch.spawn_daemon(checkout, data)
+    with output.waiting("Starting the engine"):
+        reply = launch.spawn_daemon(checkout, data)
     text = f"One Connect is up at {reply['url']} (pid {reply['pid']})."
     output.show(reply, [text, *[KILL_SWITCH] * data.kill_switch.exists()])
 
@@ -63,7 +64,10 @@ def _status(reply: dict[str, Any]) -> Iterator[str]:
     yield output.styled("\nAgents", "bold")
     rows = []
     for agent in reply["agents"]:
-        work = [f"{run['issue']} in run {run['id']}" for run in agent["now"]]
+        work = [
+            f"{run['issue']} in run {run['id']}" + ", setting up" * (run["status"] == "starting")
+            for run in agent["now"]
+        ]
         work += [output.styled(agent["held"], "yellow")] if agent["held"] else []
         work = work or ["idle"]
         work += [f"next {each['issue']}{_waiting(each)}" for each in agent["next"][:NEXT_SHOWN]]
@@ -121,14 +125,18 @@ def _windows(login: dict[str, Any]) -> Iterator[str]:
 def rebuild() -> None:
     """Verify the event log's hashes, and replay all of it."""
     data = find_data()
-    if data.is_served():
-        reply = Client(data).send("POST", "/rebuild")
-    elif data.database.exists():
-        reply = launch.spawn_daemon(layout.find_checkout(Path.cwd()), data, "--rebuild")
-    else:
-        raise Refusal("no_log", "This project has no event log yet.", "Run `acc up` first.")
+    reply = _rebuild(data)
     result = "The state differed, and is now the log's." if reply["differed"] else "Same state."
     output.show(reply, f"Replayed {reply['events']} events; every hash is right. {result}")
+
+
+def _rebuild(data: layout.DataFolder) -> Any:
+    if data.is_served():
+        return Client(data).send("POST", "/rebuild")
+    if not data.database.exists():
+        raise Refusal("no_log", "This project has no event log yet.", "Run `acc up` first.")
+    with output.waiting("Replaying the log"):
+        return launch.spawn_daemon(layout.find_checkout(Path.cwd()), data, "--rebuild")
 
 
 @output.command()

@@ -3,8 +3,8 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import click
@@ -62,6 +62,32 @@ def progress(text: str) -> None:
     click.echo(printable(text).translate(_STYLES), err=True)
 
 
+@contextmanager
+def waiting(text: str) -> Iterator[None]:
+    """On a terminal, counts the seconds of anything that takes more than one."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    import threading
+
+    done = threading.Event()
+
+    def count() -> None:
+        seconds = 0
+        while not done.wait(1):
+            seconds += 1
+            click.echo(f"\r{text}… {seconds} s", err=True, nl=False)
+        click.echo("\r\x1b[K" * bool(seconds), err=True, nl=False)
+
+    counter = threading.Thread(target=count)
+    counter.start()
+    try:
+        yield
+    finally:
+        done.set()
+        counter.join()
+
+
 def page(text: str, style: Callable[[str], str]) -> None:
     """Into a pipe it goes as it is, so that a patch still applies."""
     if sys.stdout.isatty():
@@ -88,7 +114,7 @@ def plain(text: str) -> str:
 
 
 def refuse(refusal: Refusal) -> None:
-    click.echo(plain(f"acc: {refusal}"), err=True)
+    click.echo(plain(f"acc: {refusal.cause} {refusal.remedy or 'Try `acc doctor`.'}"), err=True)
     if _as_json:
         with suppress(OSError):
             click.echo(json.dumps({"error": refusal.as_json()}))

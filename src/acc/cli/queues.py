@@ -41,7 +41,8 @@ def pause(target: str, now: bool) -> None:
     client = Client()
     if _is_issue(client, target):
         client.command("hold", issue=target)
-        show_state(client, target)
+        found = client.get(f"/issues/{segment(target)}")
+        output.show(found, f"{found['key']} is paused until `acc resume {found['key']}`.")
         return
     client.command("pause", agent=target, now=now)
     runs = "" if now else " Live runs carry on."

@@ -26,6 +26,7 @@ def sync(no_fetch: bool) -> None:
         if update["stage"] == "failed":
             cause = f"The sync failed: {update['problem']}"
             raise Refusal("sync_failed", cause, "Mend that, and run `acc sync` again.")
+        text = f"{name} is merged and checked; the integration branch is at {update['merge'][:8]}."
         if key := update["issue"]:
             lead = (
                 f"{name} cannot be merged as it is: {update['problem']}. {key} is to resolve that."

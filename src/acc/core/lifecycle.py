@@ -68,10 +68,12 @@ def walk(start: IssueState, goal: IssueState, proved: Set[IssueState]) -> list[I
     """The states to record on the shortest way to the goal. `proved` are the open gates."""
     path = _shortest(start, goal)
     if path is None:
-        raise Refusal("no_transition", f"An issue cannot go from {start} to {goal}.")
+        remedy = "`acc revert` undoes a merge." if start in LANDED else "See `acc issue show`."
+        raise Refusal("no_transition", f"An issue cannot go from {start} to {goal}.", remedy)
     for state in path:
         if state in GATES and state not in proved:
-            raise Refusal("no_evidence", f"An issue is {state} only with {GATES[state]}.")
+            cause = f"An issue is {state} only with {GATES[state]}."
+            raise Refusal("no_evidence", cause, "See `acc issue show`.")
     return path
 
 

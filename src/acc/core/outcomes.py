@@ -41,6 +41,8 @@ class Work(Struct, frozen=True, kw_only=True):
     """The owner's copied files among those."""
     unsigned: list[str] = []
     """Commits without the signature that the owner's git asks for."""
+    unknown_submodules: list[str] = []
+    """Those that it points at a commit that the owner lacks."""
     handoff: Handoff
     source: HandoffSource
     claims: tuple[Claim, ...] = ()
@@ -228,6 +230,9 @@ def _flags(work: Work) -> list[Flag]:
         flags.append(Flag("other_commit", detail))
     if work.unsigned:
         flags.append(Flag("unsigned_commits", listed([sha[:8] for sha in work.unsigned])))
+    if work.unknown_submodules:
+        detail = f"You lack its commit, so checks see it empty: {listed(work.unknown_submodules)}"
+        flags.append(Flag("unknown_submodule", detail))
     if work.source == "skeleton":
         flags.append(Flag("no_handoff", "The handoff is our skeleton, not the agent's words"))
     return flags

@@ -82,19 +82,14 @@ def was_tried(state: State, commit: str) -> bool:
 
 
 def draft(update: Update) -> Draft:
-    body = f"""\
-{update.words} does not go together with the integration branch as it is:
-
-{fenced(update.problem)}
-
-Run `git merge {update.source}`, put right what conflicts or fails, and commit. Keep it a merge: do
-not rebase or squash.
-
-{update.detail}
-
-## Acceptance criteria
-
-- [ ] The changes of both sides are kept, and work together
-"""
+    parts = [
+        f"{update.words} does not go together with the integration branch as it is:",
+        fenced(update.problem),
+        f"Run `git merge {update.source}`, put right what conflicts or fails, and commit. "
+        "Keep it a merge: do not rebase or squash. `git show --cc` then shows the resolution alone.",
+        update.detail,
+        "## Acceptance criteria",
+        "- [ ] The changes of both sides are kept, and work together",
+    ]
     title = f"Merge {update.words} at {update.source[:8]}"
-    return Draft(title, body, labels=("sync",), priority="high")
+    return Draft(title, "\n\n".join(filter(None, parts)), labels=("sync",), priority="high")

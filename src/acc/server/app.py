@@ -78,6 +78,7 @@ def _refusal(error: Exception) -> tuple[int, Refusal]:
     if isinstance(error, HTTPException) and error.status_code < 500:
         faults = error.extra if isinstance(error.extra, list) else []
         cause = "; ".join(f"{fault.get('key')}: {fault.get('message')}" for fault in faults)
-        return error.status_code, Refusal("bad_request", f"{cause or error.detail}.")
+        remedy = "Correct that, and try again."
+        return error.status_code, Refusal("bad_request", f"{cause or error.detail}.", remedy)
     logger.error("A request failed", exc_info=error)
     return 500, Refusal("internal", f"The engine failed: {error!r}.", "See its daemon.log.")

@@ -21,6 +21,7 @@ from acc.errors import Refusal
 from acc.files import end_of
 from acc.git import extras, signing
 from acc.git.repository import Commit
+from acc.git.submodules import Submodules
 from acc.git.worktrees import Worktrees
 from acc.kernel import Log
 from acc.reading import claims
@@ -36,6 +37,7 @@ class _Change(TypedDict):
     brought: bool
     private: list[str]
     unsigned: list[str]
+    unknown_submodules: list[str]
 
 
 class Collector:
@@ -147,10 +149,15 @@ class Collector:
         )
         git, must_sign = self._repository.git, signing.is_on(config)
         ours = extras.read(self._worktrees.git_dir(self._worktrees_folder / assignment.worktree))
+        changed, unknown_submodules = await asyncio.gather(
+            self._repository.changed_paths(base, head),
+            Submodules(self._repository).unknown(base, head),
+        )
         return _Change(
             head=head,
             base=base,
-            changed=await self._repository.changed_paths(base, head),
+            changed=changed,
+            unknown_submodules=[path for path in unknown_submodules if path in touched],
             touched=touched,
             brought=bool(brings) and await self._repository.reaches(head, brings),
             private=[path for path in touched if path in ours.copied],

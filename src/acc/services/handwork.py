@@ -70,7 +70,7 @@ class Handwork:
                 "no_work", f"No work on {issue.id} has begun.", f"See `acc issue show {issue.id}`."
             )
         base = await self._repository.merge_base(state.project.tip, head)
-        return base, await edits.tree(self._worktrees, self._path(assignment), head, self._skipped)
+        return base, await edits.tree(self._worktrees, self._path(assignment), head)
 
     async def open(self, key: str) -> Path:
         """Its worktree, made again if it has been removed."""
@@ -83,7 +83,7 @@ class Handwork:
         assert assignment.branch
         message = self._log.redactor.text(message.strip()) or f"Edit {assignment.issue} by hand"
         head = await edits.commit(
-            self._worktrees, self._path(assignment), assignment.branch, message, self._skipped
+            self._worktrees, self._path(assignment), assignment.branch, message
         )
         change = await self._collector.change(assignment, head)
         commits = await self._repository.committers(head, excluding=change["base"])
@@ -96,7 +96,3 @@ class Handwork:
 
     def _path(self, assignment: Assignment) -> Path:
         return self._folder / assignment.worktree
-
-    @property
-    def _skipped(self) -> tuple[str, ...]:
-        return self._log.state.config.worktrees.copy

@@ -1,5 +1,6 @@
 """The upstream branch: how far behind it we are, what of ours it holds, and asking for a sync."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -20,6 +21,8 @@ from acc.kernel import Clock, Job, Log
 
 # A laptop is often offline.
 ALERT_AT = 5
+# A longer look shows in the next `acc status`.
+STATUS_PATIENCE = 0.3
 
 
 class Distance(Struct):
@@ -38,6 +41,8 @@ class Upstreams:
         self._trees = trees
         self._repository = trees.repository
         self._located: dict[UpstreamConfig, Upstream] = {}
+        self._look: asyncio.Task[None] | None = None
+        self._looked_at = ""
         self._last_sync: float | None = None
 
     def owed(self, state: State) -> Iterator[Job]:
@@ -49,11 +54,25 @@ class Upstreams:
         state = self._log.state
         with suppress(Refusal):
             upstream = self._located.get(state.config.upstream) or await self.locate()
-            commits = f"{state.project.tip}..{upstream.ref}"
-            behind = await self._repository.git.line("rev-list", "--count", commits, "--")
+            apart = ("rev-list", "--count", f"{state.project.tip}..{upstream.ref}", "--")
+            behind, _ = await asyncio.gather(
+                self._repository.git.line(*apart), self._keep_up(upstream)
+            )
             keys = (change.issue for change in changes.unshipped(changes.unsettled(state)))
             return Distance(upstream.name, upstream.remote, int(behind), list(dict.fromkeys(keys)))
         return None
+
+    async def _keep_up(self, upstream: Upstream) -> None:
+        """The owner may have pulled, merged or landed since we last looked."""
+        if self._log.state.changes.live():
+            commit = await remotes.tip_of(self._repository, upstream)
+            if self._look is None or (self._look.done() and self._looked_at != commit):
+                self._looked_at, self._look = commit, asyncio.create_task(self._record(commit))
+            await asyncio.wait([self._look], timeout=STATUS_PATIENCE)
+
+    async def _record(self, commit: str) -> None:
+        with suppress(Refusal):
+            await self.record_arrivals(commit)
 
     async def locate(self) -> Upstream:
         config = self._log.state.config.upstream

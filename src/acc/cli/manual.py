@@ -1,0 +1,83 @@
+"""What `--help` shows beyond each command's own words: the sections, and examples."""
+
+import click
+
+SECTIONS = {
+    "Set up": {
+        "init": ["init"],
+        "doctor": ["doctor"],
+        "demo": ["demo --yes"],
+        "completion": ["completion bash >> ~/.bashrc", "completion fish | source"],
+        "notify": ["notify"],
+    },
+    "Give out work": {
+        "do": ['do "Fix the login timeout"'],
+        "issue": ['issue add "Fix the login timeout"', "issue list"],
+        "assign": ["assign ACC-1 claude --scope 'src/**'", "assign --all --auto-merge"],
+        "preflight": ["preflight ACC-1 claude"],
+        "prompt": ["prompt ACC-1 --edit"],
+        "start": ["start ACC-1"],
+    },
+    "Watch": {
+        "status": ["status"],
+        "logs": ["logs ACC-1 --follow", "logs C1"],
+        "diff": ["diff ACC-1 --stat"],
+        "events": ["events ACC-1 --follow"],
+        "digest": ["digest --since 12h"],
+        "usage": ["usage --since 7d"],
+    },
+    "Steer": {
+        "say": ['say ACC-1 "Keep the old flag working"'],
+        "stop": ["stop R1"],
+        "retry": ['retry ACC-1 -m "The fixture is in tests/data"'],
+        "reorder": ["reorder ACC-3 first"],
+        "reassign": ["reassign ACC-1 codex"],
+        "pause": ["pause claude --now", "pause ACC-1"],
+        "resume": ["resume claude"],
+        "cancel": ["cancel ACC-1 ACC-2"],
+        "take": ["take ACC-1"],
+        "submit": ['submit ACC-1 -m "Rename the flag"'],
+    },
+    "Decide": {
+        "inbox": ["inbox"],
+        "decide": ["decide D1 D2 approve", 'decide D3 reject --reason "Add a test"'],
+        "review": ["review ACC-1 approve"],
+        "auto-merge": ["auto-merge ACC-1 ACC-2"],
+        "allowed": ["allowed --revoke P1"],
+    },
+    "Deliver": {
+        "sync": ["sync"],
+        "pr": ["pr ACC-1 ACC-2"],
+        "land": ["land"],
+        "revert": ['revert ACC-1 --reason "It breaks the login"'],
+    },
+    "Engine": {
+        "up": ["up --detach"],
+        "down": ["down"],
+        "reload": ["reload"],
+        "kill-all": ["kill-all", "kill-all --release"],
+        "clean": ["clean --dry-run"],
+        "rebuild": ["rebuild"],
+    },
+}
+ISSUE = {
+    "add": ['issue add "Fix the login timeout" --label bug --blocked-by ACC-1'],
+    "edit": ["issue edit ACC-1 --priority high"],
+    "list": ["issue list --state failed"],
+    "show": ["issue show ACC-1"],
+    "move": ["issue move ACC-1 backlog"],
+}
+
+
+class Sectioned(click.Group):
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in SECTIONS.items():
+            rows = [(name.ljust(10), self.commands[name].get_short_help_str(90)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl(rows)
+
+
+def add_examples(acc: click.Group, issue: click.Group) -> None:
+    for group, examples in [*((acc, each) for each in SECTIONS.values()), (issue, ISSUE)]:
+        for name, lines in examples.items():
+            group.commands[name].epilog = "\b\nExample:\n" + "\n".join(f"  acc {x}" for x in lines)
