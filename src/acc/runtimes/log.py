@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from pathlib import Path
 
 from acc.redaction import Redactor
@@ -11,10 +12,15 @@ LIMIT = 8 * 2**20
 KEPT = 2**20  # At each end, at least.
 
 
+def uncoloured(text: str) -> str:
+    return re.sub(r"\x1b\[[\d;]*m", "", text)
+
+
 class Log:
     def __init__(self, path: Path, redactor: Redactor) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = open(os.open(path, os.O_RDWR | os.O_CREAT | os.O_TRUNC, 0o600), "r+b")  # noqa: SIM115
+        self._path = path
         self._stream = redactor.stream()
         self._total = 0
         self._mid_line = False
@@ -25,6 +31,9 @@ class Log:
 
     def note(self, text: str) -> None:
         self._write(b"\n" * self._mid_line + f"[acc] {text}\n".encode())
+
+    def text(self) -> str:
+        return uncoloured(self._path.read_text(errors="replace"))
 
     def close(self) -> None:
         with self._file:

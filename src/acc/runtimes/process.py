@@ -12,8 +12,8 @@ from typing import IO, TypeVar
 from msgspec import Struct
 
 from acc.errors import Unavailable
+from acc.runtimes.channel import Channel
 from acc.runtimes.protocol import Job
-from acc.runtimes.script import exit_code
 
 T = TypeVar("T")
 Argv = Sequence[str | Path]
@@ -100,10 +100,10 @@ async def run_job(
         async with _spawned(argv, PIPE, inlet, env, kill) as process:
             inlet.close()
             async with asyncio.timeout(job.timeout):
-                stderr = await _converse(process, job, outlet.fileno())
-    code = exit_code(stderr.decode(errors="replace"))
+                await _converse(process, job, outlet.fileno())
+    code = job.channel.exit_code()
     if code is None:
-        why = _one_line(stderr) or "it was stopped from outside"
+        why = _one_line(job.channel.messages()) or "it was stopped from outside"
         raise Unavailable(
             "runtime_failed",
             f"{Path(argv[0]).name} did not run the command to its end: {why}.",
@@ -112,28 +112,26 @@ async def run_job(
     return code
 
 
-async def _converse(process: Process, job: Job, stdout: int) -> bytes:
+async def _converse(process: Process, job: Job, stdout: int) -> None:
     assert process.stdin and process.stderr
     # A runtime that has already quit says why on standard error. uvloop raises RuntimeError.
     with suppress(ConnectionError, RuntimeError):
         process.stdin.write(os.fsencode(job.script))
     process.stdin.close()
-    stderr = asyncio.create_task(_end_of(process.stderr))
+    stderr = asyncio.create_task(_drain(process.stderr, job.channel))
     try:
         while chunk := await _read(stdout):
             await job.output(chunk)
         await process.wait()
-        return await stderr
+        await stderr
     finally:
         stderr.cancel()
         await asyncio.wait([stderr])
 
 
-async def _end_of(reader: asyncio.StreamReader) -> bytes:
-    end = b""
+async def _drain(reader: asyncio.StreamReader, channel: Channel) -> None:
     while chunk := await reader.read(CHUNK):
-        end = (end + chunk)[-CHUNK:]
-    return end
+        channel.feed(chunk)
 
 
 async def _read(pipe: int) -> bytes:

@@ -6,6 +6,8 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from acc.runtimes.channel import Channel
+
 WORKSPACE = "/workspace"
 HOME = "/home/check"
 # Whatever is mounted or unpacked here, a job's script moves over the workspace before it starts.
@@ -35,7 +37,8 @@ class Job(Struct, frozen=True, kw_only=True):
     timeout: float
     source: Path  # The job's own copy, which it may change.
     scratch: Path  # Empty, and removed afterwards.
-    output: Output
+    output: Output  # Takes the script's standard output.
+    channel: Channel  # Takes its standard error, byte for byte.
 
 
 class Runtime(Protocol):

@@ -17,18 +17,19 @@ from acc.core.config import CheckSpec
 from acc.core.scope import matching
 from acc.errors import Refusal, Unavailable
 from acc.git.export import Source
+from acc.layout import write_private
 from acc.redaction import Redactor
 from acc.runtimes import folders, script
 from acc.runtimes.cache import Cache
+from acc.runtimes.channel import Channel
 from acc.runtimes.log import Log
 from acc.runtimes.protocol import Base, Job, Runtime
+from acc.runtimes.verdict import Verdict, judge
 
 Prepared = Literal["none", "cached", "fresh"]
 
 
-class Outcome(msgspec.Struct):
-    passed: bool
-    detail: str
+class Outcome(Verdict, frozen=True, kw_only=True):
     seconds: float  # All told: fetching the image and preparing count too.
     environment: str
     prepared: Prepared
@@ -36,6 +37,11 @@ class Outcome(msgspec.Struct):
 
 class PrepareFailed(Refusal):
     """The `prepare` command itself failed or timed out. Its output is in the log."""
+
+
+def tests_file(log: Path) -> Path:
+    """Beside a check's log: each test's status by its id, as JSON."""
+    return log.with_suffix(".tests.json")
 
 
 class Workshop:
@@ -49,7 +55,12 @@ class Workshop:
     async def run(self, id: str, spec: CheckSpec, source: Source, log: Path) -> Outcome:
         try:
             with closing(Log(log, self._redactor)) as output:
-                return await self._run(id, spec, source, output)
+                tests_file(log).unlink(missing_ok=True)
+                outcome = await self._run(id, spec, source, output)
+            if outcome.tests:
+                text = await asyncio.to_thread(json.dumps, outcome.tests, indent=0)
+                await asyncio.to_thread(write_private, tests_file(log), text)
+            return outcome
         except OSError as error:
             raise Unavailable(
                 "check_storage",
@@ -89,11 +100,11 @@ class Workshop:
                 if inputs:
                     await source.export(job.source, list(inputs))
                 log.note(f"prepare: {spec.prepare}")
-                passed, detail = await _verdict(runtime.prepare(job, result), job, log)
-            if not passed:
+                verdict = await self._verdict(runtime.prepare(job, result), job, log)
+            if not verdict.passed:
                 raise PrepareFailed(
                     "prepare_failed",
-                    f"The prepare command of the check {spec.name} failed: {detail}.",
+                    f"The prepare command of the check {spec.name} failed: {verdict.detail}.",
                     "Read the check's log, then correct `prepare` or `prepare_inputs` in acc.toml.",
                 )
 
@@ -112,8 +123,28 @@ class Workshop:
             job = self._job(name, base, script.for_check(spec), spec.timeout, scratch, log)
             await source.export(job.source)
             log.note(f"{spec.name} at {source.sha[:12]} in {spec.runtime}: {spec.command}")
-            passed, detail = await _verdict(runtime.check(job, entry), job, log)
-        return Outcome(passed, detail, time.monotonic() - started, environment, prepared)
+            verdict = await self._verdict(runtime.check(job, entry), job, log, spec)
+        return Outcome(
+            **msgspec.structs.asdict(verdict),
+            seconds=time.monotonic() - started,
+            environment=environment,
+            prepared=prepared,
+        )
+
+    async def _verdict(
+        self, running: Awaitable[int], job: Job, log: Log, spec: CheckSpec | None = None
+    ) -> Verdict:
+        try:
+            code = await running
+            verdict = Verdict(code == 0, f"exit code {code}")
+            if spec and spec.reports:
+                verdict = await asyncio.to_thread(
+                    lambda: judge(spec, code, job.channel, log.text(), self._redactor)
+                )
+        except TimeoutError:
+            verdict = Verdict(False, f"timed out after {job.timeout:g} s")
+        log.note(verdict.detail)
+        return verdict
 
     def _job(
         self, name: str, base: Base, text: str, timeout: float, scratch: Path, log: Log
@@ -127,6 +158,7 @@ class Workshop:
             source=folders.make(scratch / "source"),
             scratch=folders.make(scratch / "runtime"),
             output=log.write,
+            channel=Channel(),
         )
 
     async def _runtime(self, name: str) -> Runtime:
@@ -153,16 +185,6 @@ async def _inputs(spec: CheckSpec, source: Source) -> dict[str, str]:
     files = await source.files()
     paths = await asyncio.to_thread(matching, spec.prepare_inputs, files)
     return {path: files[path] for path in paths}
-
-
-async def _verdict(running: Awaitable[int], job: Job, log: Log) -> tuple[bool, str]:
-    try:
-        code = await running
-        passed, detail = code == 0, f"exit code {code}"
-    except TimeoutError:
-        passed, detail = False, f"timed out after {job.timeout:g} s"
-    log.note(detail)
-    return passed, detail
 
 
 def _digest(*facts: object) -> str:
