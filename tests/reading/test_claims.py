@@ -262,6 +262,22 @@ def test_recheck():
     assert recheck(honest, "pytest", passed=False) == honest
 
 
+@pytest.mark.parametrize(
+    ("result", "before", "after"),
+    [
+        ("2 failed, as before", "claimed", "claimed"),
+        ("40 passed, 2 known failures", "claimed", "claimed"),
+        ("all passed", "claimed", "contradicted"),
+        ("all passed", "contradicted", "contradicted"),
+        ("all passed", "verified", "claimed"),
+    ],
+)
+def test_recheck_when_known_failures_were_excused(result, before, after):
+    said = Claim("pytest", result, before, "")
+    assert recheck(said, "pytest", passed=True, excused=True).status == after
+    assert recheck(said, "ruff check", passed=True, excused=True) == said
+
+
 FACTS = st.lists(
     st.just(EDIT)
     | st.builds(

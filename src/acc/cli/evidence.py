@@ -5,6 +5,8 @@ from typing import Any
 
 from acc.cli import output
 
+TESTS_SHOWN = 20
+
 
 def lines(found: dict[str, Any], indent: str) -> Iterator[str]:
     rows = []
@@ -16,6 +18,7 @@ def lines(found: dict[str, Any], indent: str) -> Iterator[str]:
         rows.append(["claim", output.status(claim["status"]), text + why])
     for check in found["checks"]:
         rows.append(["check", output.status(check["status"]), _check(check)])
+        rows += [["", output.styled("known", "yellow"), id] for id in shortened(check["known"])]
     if review := found["review"]:
         by = found["reviewer"].partition(":")[2]
         rows.append(["review", output.status(review["verdict"]), f"by {by}. {review['summary']}"])
@@ -25,11 +28,16 @@ def lines(found: dict[str, Any], indent: str) -> Iterator[str]:
     yield from output.table([[a, b, " ".join(c.split())] for a, b, c in rows], indent)
 
 
+def shortened(ids: list[str]) -> list[str]:
+    more = len(ids) - TESTS_SHOWN
+    return ids[:TESTS_SHOWN] + [f"and {more} more, which --json lists"] * (more > 0)
+
+
 def _check(check: dict[str, Any]) -> str:
     text = f"{check['name']} at {check['sha'][:8]} in {check['runtime']}"
     if check["status"] in ("passed", "failed"):
         prepared = {"fresh": " with prepare", "cached": ", prepare cached"}
         text += f", {check['seconds']:.1f} s{prepared.get(check['prepared'], '')}"
-    if check["status"] in ("failed", "error"):
+    if check["detail"] not in ("", "exit code 0"):
         text += f": {check['detail']}"
     return f"{text} (`acc logs {check['id']}`)"

@@ -32,6 +32,8 @@ class Check(Record, frozen=True, kw_only=True):
     seconds: float = 0.0
     environment: str = ""
     prepared: str = ""
+    known: tuple[str, ...] = ()
+    """The known failures that failed again. If the check passed, they were excused."""
 
     @property
     def live(self) -> bool:
@@ -59,6 +61,7 @@ class CheckEnded(Event, frozen=True):
     seconds: float = 0.0
     environment: str = ""
     prepared: str = ""
+    known: tuple[str, ...] = ()
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         yield replace(
@@ -68,6 +71,7 @@ class CheckEnded(Event, frozen=True):
             seconds=self.seconds,
             environment=self.environment,
             prepared=self.prepared,
+            known=self.known,
         )
 
 

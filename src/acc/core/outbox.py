@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from acc.core.base import Event
+from acc.core.checks import Check
 from acc.core.findings import FindingFiled
 from acc.core.issues import Draft, IssueMoved, Priority
 from acc.core.lifecycle import CATEGORIES, Category
 from acc.core.proof import ChecksConcluded
-from acc.core.quoting import one_line
+from acc.core.quoting import listed, one_line
 from acc.core.reviews import Reviewed
 from acc.core.submissions import Finding
 
@@ -61,8 +62,15 @@ def _handoff_comment(state: State, event: ChecksConcluded) -> Comment:
     submission = state.submissions[event.submission]
     lines = [f"Handoff at {submission.sha}: {submission.done}"]
     lines += [f"- {c.status}: `{c.command}` → {c.result}" for c in event.claims]
-    lines += [f"- check {state.checks[id].name}: {state.checks[id].status}" for id in event.checks]
+    lines += [line for id in event.checks for line in _check_lines(state.checks[id])]
     return Comment(submission.issue, "\n".join(lines))
+
+
+def _check_lines(check: Check) -> Iterator[str]:
+    remark = "" if check.detail == "exit code 0" else f" ({check.detail})"
+    yield f"- check {check.name}: {check.status}{remark}"
+    if check.known:
+        yield f"  - known failures: {listed([f'`{id}`' for id in check.known], 50)}"
 
 
 def _follow_ups(key: str, findings: Iterable[Finding], where: str) -> Iterator[FollowUp]:

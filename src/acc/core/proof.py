@@ -121,8 +121,14 @@ def reports(failed: Sequence[Check], log_ends: dict[str, str]) -> list[str]:
     return [
         f"We ran the check {check.name} on {check.sha[:12]}, and it failed ({check.detail}):\n"
         + fenced(f"$ {check.command}\n{log_ends.get(check.id, '')}")
+        + _leave_alone(check)
         for check in failed
     ]
+
+
+def _leave_alone(check: Check) -> str:
+    lead = "These are known failures. Leave them alone, unless the issue is about them:"
+    return f"\n{lead}\n{fenced(listed(list(check.known), 50))}" if check.known else ""
 
 
 def _contradiction(claim: Claim) -> str:

@@ -58,15 +58,18 @@ def judge(
     ]
 
 
-def recheck(claim: Claim, command: str, passed: bool) -> Claim:
-    """The claim, given that we ran `command` ourselves."""
-    if passed or not results.says_passed(claim.result):
+def recheck(claim: Claim, command: str, passed: bool, excused: bool = False) -> Claim:
+    """The claim, given that we ran `command` ourselves, and maybe `excused` known failures."""
+    if (passed and not excused) or not results.says_passed(claim.result):
         return claim
     theirs, ours = (
         list(map(_exactly, _work(text, "/worktree"))) for text in (claim.command, command)
     )
     if claim.command.strip() != command.strip() and not (theirs and theirs == ours):
         return claim
+    if passed and claim.status == "verified":
+        # We saw it succeed: a known failure may need the network, which only a check lacks.
+        return Claim(claim.command, claim.result, "claimed", "known failures remain in the check")
     return Claim(claim.command, claim.result, "contradicted", "it failed when run as a check")
 
 

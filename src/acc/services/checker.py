@@ -15,6 +15,7 @@ from acc.git.export import Source
 from acc.git.repository import Repository
 from acc.kernel import Log
 from acc.layout import DataFolder, write_private
+from acc.runtimes import lease
 from acc.runtimes.workshop import PrepareFailed, Workshop
 from acc.signals import Signal
 
@@ -39,6 +40,9 @@ class Checker:
         await asyncio.wait([self._recovery])
 
     async def _recover(self) -> None:
+        # Kept until we exit. `acc baseline` has it only if it began before we did.
+        while lease.take(self._data.path) is None:
+            await asyncio.sleep(0.2)
         for runtime in self._runtimes_used():
             await self._workshop.recover(runtime)
 
@@ -109,7 +113,13 @@ class Checker:
         outcome = await self._workshop.run(check.id, spec, source, path)
         status: Literal["passed", "failed"] = "passed" if outcome.passed else "failed"
         return CheckEnded(
-            check.id, status, outcome.detail, outcome.seconds, outcome.environment, outcome.prepared
+            check.id,
+            status,
+            outcome.detail,
+            outcome.seconds,
+            outcome.environment,
+            outcome.prepared,
+            outcome.known,
         )
 
     @asynccontextmanager

@@ -40,8 +40,8 @@ class Prover:
         log_ends = await self._checker.run(id, submission.sha, specs, new_inputs=bool(inputs))
         judged = self._log.event(submission.handoff_at, Submitted).claims
         for check in checks.results(self._log.state, id, submission.sha, specs) or ():
-            passed = check.status == "passed"
-            judged = tuple(claims.recheck(claim, check.command, passed) for claim in judged)
+            passed, excused = check.status == "passed", bool(check.known)
+            judged = tuple(claims.recheck(each, check.command, passed, excused) for each in judged)
         self._log.execute(proof.ConcludeChecks(id, changed, judged, log_ends))
 
     async def _own(self, submission: Submission, inputs: list[str]) -> list[str]:
