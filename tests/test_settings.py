@@ -5,7 +5,7 @@ import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
 
-from acc import settings
+from acc import settings, settings_edits
 from acc.core.config import Config
 from acc.errors import Refusal
 
@@ -118,6 +118,9 @@ def test_reads_every_section(tmp_path, content):
         ("[checks]\nprepare_inputs = ['web\\']", "checks.prepare_inputs", "not a valid glob"),
         ("[checks]\nprepare = 'npm\xa0ci'", "checks.prepare", "no-break space"),
         (FULL.replace("TZ", '"T=Z"'), "checks.required.web.env", "not the name"),
+        (FULL.replace("folder = ", "known_failures = ['a'], folder = "), "web.known", "`reports`"),
+        (FULL.replace("folder = ", "reports = ['../a'], folder = "), "web.reports", "inside"),
+        (FULL.replace("folder = ", "reports = ['**/a'], folder = "), "web.reports", "each level"),
     ],
 )
 def test_a_mistake_is_one_line_that_says_where_and_what(tmp_path, content, where, what):
@@ -199,3 +202,55 @@ def test_any_value_anywhere_is_read_or_refused_in_one_line(data, value):
         assert isinstance(settings.parse(tomlkit.dumps(document)), Config)
     except Refusal as error:
         assert len(str(error).splitlines()) == 1
+
+
+KNOWN = """\
+[checks.required.test]
+command = "pytest"  # ours
+reports = ["junit.xml"]
+known_failures = [
+    "a",  # needs the network
+    "b",
+]
+
+# The team
+[agents.ann]
+"""
+TABLE = '{command = "pytest", reports = ["junit.xml"], known_failures = ["a", "c"]}'
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("checks.required.test.known_failures", '["a", "b", "c"]'),
+        ("checks.required.test.known_failures", '["c"]'),
+        ("checks.required.test", TABLE),
+        ("checks.required.other", TABLE.replace(', "c"', "")),
+        ("checks.required", f"{{test = {TABLE}}}"),
+        ("checks", f"{{required = {{test = {TABLE}}}}}"),
+    ],
+)
+def test_no_proposal_can_add_a_known_failure(key, value):
+    with pytest.raises(Refusal, match="Only the owner"):
+        settings_edits.plan(KNOWN, key, value)
+
+
+def test_a_proposal_may_drop_a_known_failure():
+    assert settings_edits.plan(KNOWN, "checks.required.test.known_failures", '["b"]').new == '["b"]'
+
+
+def test_recording_known_failures_keeps_comments():
+    edited = settings_edits.with_known_failures(KNOWN, "test", ["c"], ["b"])
+    assert edited == KNOWN.replace('"b"', '"c"')
+
+
+@given(
+    st.sampled_from([KNOWN, f"[checks.required]\ntest = {TABLE}\n"]),
+    st.lists(st.text(st.characters(categories=["L", "P", "S"]), min_size=2), max_size=3),
+)
+def test_any_known_failures_can_be_recorded_in_any_kind_of_table(text, ids):
+    [before] = settings.parse(text).checks.specs()
+    emptied = settings_edits.with_known_failures(text, "test", [], list(before.known_failures))
+    assert "known_failures" not in emptied
+    filled = settings_edits.with_known_failures(emptied, "test", ids, [])
+    assert settings.parse(filled).checks.specs()[0].known_failures == tuple(ids)

@@ -319,6 +319,23 @@ def _check_checks(checks: ChecksConfig) -> None:
             _check_globs((*key, "prepare_inputs"), check.prepare_inputs or ())
             _check_globs((*key, "paths"), check.paths)
             _check_variables((*key, "env"), check.env)
+            _check_reports(key, check)
+
+
+def _check_reports(key: Key, check: CheckTable) -> None:
+    if check.known_failures and not check.reports:
+        raise _bad(
+            (*key, "known_failures"),
+            "needs `reports`, which tell a known failure from a new one",
+            'Have the command write JUnit XML, and name it, as in reports = ["junit.xml"].',
+        )
+    for glob in check.reports:
+        if glob.startswith(("/", "~/")) or "**" in glob or ".." in PurePosixPath(glob).parts:
+            raise _bad(
+                (*key, "reports"),
+                f"has {_quote(glob)}, which is not a shell glob inside the check's folder",
+                'Write it like "reports/*.xml", with a * for each level and no `..`.',
+            )
 
 
 def _check_provider(key: Key, provider: ProviderConfig) -> None:

@@ -1,4 +1,4 @@
-"""Change one key in `acc.toml`, and keep its comments and layout."""
+"""Change settings in `acc.toml`, and keep its comments and layout."""
 
 import json
 import shutil
@@ -19,12 +19,14 @@ def plan(text: str, key: str, value: str) -> SettingsChange:
         encoded = json.dumps(new, ensure_ascii=False, allow_nan=False)
     except (ValueError, TypeError, RecursionError):
         raise Refusal("bad_value", "That is not one TOML value.", "Put text in quotes.") from None
-    settings.parse(text)
+    before = settings.parse(text)
     path = tuple(key.strip().split("."))
     change = SettingsChange(path, _value(text, path), encoded)
     if change.old == change.new:
         raise Refusal("no_change", f"{key} has that value already.")
-    settings.parse(_with(text, path, change.new))
+    if _known_failures(settings.parse(_with(text, path, change.new))) - _known_failures(before):
+        cause = "Only the owner can add to a check's known failures."
+        raise Refusal("forbidden", cause, "Fix the test, or report it with `file_finding`.")
     return change
 
 
@@ -43,12 +45,33 @@ def apply(text: str, change: SettingsChange, in_effect: Config) -> str:
     return edited
 
 
+def with_known_failures(text: str, check: str, add: list[str], drop: list[str]) -> str:
+    """Entry by entry, so that the comments on those that stay are kept."""
+    import tomlkit
+
+    document: Any = tomlkit.parse(text)
+    table = document["checks"]["required"][check]
+    if "known_failures" not in table:
+        table["known_failures"] = tomlkit.array()
+    known = table["known_failures"].multiline(True)
+    for id in drop:
+        known.remove(id)
+    known.extend(add)
+    if not known:
+        del table["known_failures"]
+    return tomlkit.dumps(document)
+
+
 def save(path: Path, text: str) -> None:
     draft = path.with_name(f".{path.name}.new")
     draft.write_bytes(text.encode())
     if path.exists():
         shutil.copymode(path, draft)
     draft.replace(path)
+
+
+def _known_failures(config: Config) -> set[tuple[str, str]]:
+    return {(spec.name, id) for spec in config.checks.specs() for id in spec.known_failures}
 
 
 def _value(text: str, path: tuple[str, ...]) -> str:
