@@ -35,7 +35,7 @@ def test_init_then_doctor_then_up(project):
     only_on_path(project, "git", "bwrap", "sh")
     project.commit({"package.json": '{"scripts": {"test": "node --test"}}'})
 
-    assert "claude" in " ".join(project.acc("init")["missing"]).lower()
+    assert "claude" in " ".join(project.acc("init", "--no-checks")["missing"]).lower()
     assert "--force" in project.refused("init")
     doctor = project.run("doctor")
     assert doctor.returncode == 1
@@ -48,7 +48,7 @@ def test_init_then_doctor_then_up(project):
     assert "is not found" in project.refused("assign", "ACC-1", "claude")
     assert project.issue()["state"] == "backlog"
 
-    project.acc("init", "--force")
+    project.acc("init", "--force", "--no-checks")
     assert project.acc("reload") == {"changed": False}
 
 

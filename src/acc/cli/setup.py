@@ -1,19 +1,24 @@
 """Commands for first use. Their imports wait until they run, to keep the others quick."""
 
+import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
 from acc import layout
-from acc.cli import output
+from acc.cli import evidence, output
 from acc.errors import Refusal
 
 
 @output.command()
 @click.option("--force", is_flag=True, help="Replace an acc.toml that is already there.")
-def init(force: bool) -> None:
-    """Find your tools and tests, and write acc.toml."""
+@click.option("--no-checks", is_flag=True, help="Do not run the checks.")
+@click.option("--yes", is_flag=True, help="Record tests that already fail without asking.")
+def init(force: bool, no_checks: bool, yes: bool) -> None:
+    """Find your tools and tests, write acc.toml, and try its checks."""
     import asyncio
 
     from acc.core.config import CONFIG_FILE
@@ -28,10 +33,74 @@ def init(force: bool) -> None:
     path.write_text(proposal.text, encoding="utf-8")
     rows = [[output.status("ok"), line] for line in proposal.found]
     rows += [[output.status("missing"), line] for line in proposal.missing]
+    _tell(*output.table(rows), f"\nWrote {path}.")
+    tried: dict[str, Any] = {"checks": [], "recorded": False}
+    try:
+        if not no_checks:
+            tried = _try_checks(checkout, yes, on_head=True)
+    except Refusal as refusal:
+        click.echo(output.plain(f"The checks were not run. {refusal}"), err=True)
     output.show(
-        {"path": str(path), "found": proposal.found, "missing": proposal.missing},
-        [*output.table(rows), f"\nWrote {path}. Read it over, then run: acc up --detach"],
+        {"path": str(path), "found": proposal.found, "missing": proposal.missing, **tried},
+        f"\nRead {CONFIG_FILE} over, then run: acc up --detach",
     )
+
+
+@output.command()
+@click.option("--yes", is_flag=True, help="Update the known failures without asking.")
+def baseline(yes: bool) -> None:
+    """Run the checks on the base, and record the tests that already fail."""
+    checkout = layout.find_checkout(Path.cwd())
+    layout.require_commits(checkout)
+    tried = _try_checks(checkout, yes, on_head=False)
+    if not tried["checks"]:
+        raise Refusal("no_checks", "No checks are set.", "Add one under [checks.required].")
+    ending = "To put that into effect, run: acc reload"
+    output.show(tried, ending if tried["recorded"] else "acc.toml is unchanged.")
+
+
+def _try_checks(checkout: layout.Checkout, yes: bool, *, on_head: bool) -> dict[str, Any]:
+    import msgspec
+
+    from acc import settings
+    from acc.onboarding import baseline
+
+    if "ACC_RUN" in os.environ:
+        raise Refusal("forbidden", "Only the owner can record known failures.", "Ask them.")
+    config = settings.load(checkout.root)
+    branch = None if on_head else config.project.integration_branch
+    results = baseline.run(checkout, config, branch, lambda line: click.echo(line, err=True))
+    checks = msgspec.to_builtins(results)
+    _tell(*(line for check in checks for line in _result(check)))
+    recorded = any(each.add or each.drop for each in results) and (yes or _agrees())
+    if recorded:
+        baseline.record(checkout.root, config, results)
+        _tell("\nUpdated the known failures in acc.toml.")
+    return {"checks": checks, "recorded": recorded}
+
+
+def _result(check: dict[str, Any]) -> Iterator[str]:
+    yield f"\n{output.status(check['status'])}  {check['name']}: {check['detail']}"
+    yield from output.indented(check["log_end"], "  │ ")
+    yield from output.indented(check["remedy"], "  ")
+    for key, heading in (("add", "To record as known failures:"), ("drop", "No longer failing:")):
+        if check[key]:
+            yield f"  {heading}"
+            yield from (f"    {id}" for id in evidence.shortened(check[key]))
+
+
+def _agrees() -> bool:
+    _tell("\nA known failure does not block work. Any other failure does.")
+    if output.can_prompt():
+        return click.confirm("Update the known failures in acc.toml?")
+    _tell("To update the known failures in acc.toml, run: acc baseline --yes")
+    return False
+
+
+def _tell(*lines: str) -> None:
+    """Ahead of the result, which under --json is all that is printed."""
+    if lines and not output.wants_json():
+        output.say("\n".join(lines))
 
 
 @output.command()
@@ -57,4 +126,4 @@ def demo(yes: bool, keep: bool) -> None:
     perform(approve=yes, keep=keep)
 
 
-COMMANDS = (init, doctor, demo)
+COMMANDS = (init, baseline, doctor, demo)
