@@ -5,6 +5,7 @@ import click
 SECTIONS = {
     "Set up": {
         "init": ["init"],
+        "baseline": ["baseline --yes"],
         "doctor": ["doctor"],
         "demo": ["demo --yes"],
         "completion": ["completion bash >> ~/.bashrc", "completion fish | source"],

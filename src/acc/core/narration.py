@@ -81,7 +81,11 @@ def _describe(event: Event, state: State) -> str:
         case CheckStarted(check=check):
             return f"check {check.name} starts at {check.sha[:8]} in {check.runtime}"
         case CheckEnded():
-            how = f"in {event.seconds:.1f} s" if event.status == "passed" else f"({event.detail})"
+            how = (
+                f"in {event.seconds:.1f} s"
+                if event.status == "passed" and not event.known
+                else f"({event.detail})"
+            )
             return f"check {state.checks[event.check].name} {event.status} {how}"
         case ChecksConcluded():
             return "; ".join(f"claim `{c.command}` → {c.result}: {c.status}" for c in event.claims)

@@ -86,7 +86,7 @@ def draft(update: Update) -> Draft:
         f"{update.words} does not go together with the integration branch as it is:",
         fenced(update.problem),
         f"Run `git merge {update.source}`, put right what conflicts or fails, and commit. "
-        "Keep it a merge: do not rebase or squash. `git show --cc` then shows the resolution alone.",
+        "Keep it a merge: do not rebase or squash. `git show --cc` shows the resolution alone.",
         update.detail,
         "## Acceptance criteria",
         "- [ ] The changes of both sides are kept, and work together",

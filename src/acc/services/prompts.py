@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 from acc.core import checks, handoff, messages
 from acc.core.assignments import Assignment
 from acc.core.issues import IssueImported
-from acc.core.quoting import fenced, one_line
+from acc.core.quoting import fenced, listed, one_line
 from acc.core.runs import Run
 from acc.kernel import Log
 from acc.services import evidence, summary
@@ -114,6 +114,9 @@ class Prompts:
         submission = self._log.state.submissions[assignment.submission]
         found = evidence.gather(self._log, submission)
         lines = [f"check {c.name} ({one_line(c.command)}): {c.status}" for c in found.checks]
+        lines += [
+            f"known failures of {c.name}: {listed(list(c.known))}" for c in found.checks if c.known
+        ]
         lines += [f"claim `{one_line(c.command)}`: {c.status}; {c.reason}" for c in found.claims]
         lines += [f"flag {flag.kind}: {flag.detail}" for flag in found.flags]
         return {
