@@ -247,3 +247,15 @@ def test_permission_does_not_outlast_an_exception_a_cancel_or_a_higher_floor(pro
 
     project.acc("review", "ACC-4", "approve")
     assert "dev is below the floor" in project.asks("merge", "ACC-4")["detail"]
+
+
+def test_an_issue_whose_work_the_owner_has_deleted_can_be_assigned_afresh(project):
+    project.agent("dev", "work()").up().start()
+    issue = project.reaches("in_review")
+    project.acc("cancel", "ACC-1")
+    project.git("worktree", "remove", "--force", issue["worktree"])
+    project.git("branch", "-D", issue["branch"])
+
+    project.acc("retry", "ACC-1")
+
+    assert project.reaches("in_review")["sha"] != issue["sha"]

@@ -8,10 +8,11 @@ import msgspec
 import pytest
 
 from acc.clock import SystemClock
-from acc.core.base import OWNER
+from acc.core.base import OWNER, Stamp
 from acc.core.issues import Draft, ImportIssue
+from acc.core.state import State
 from acc.core.steering import MoveIssue
-from acc.core.transaction import EVENT_TYPES
+from acc.core.transaction import EVENT_TYPES, decode_event, replay
 from acc.engine import Engine
 from acc.errors import Refusal
 
@@ -138,3 +139,23 @@ def test_the_stored_format_changes_only_on_purpose():
     recorded = json.loads(Path(__file__).with_name("format.json").read_text())
 
     assert stored_fields() == recorded
+
+
+def test_a_log_of_the_first_release_replays_to_all_that_it_held():
+    """Both files were written by that release, from a seeded day of tests/core/test_machine.py."""
+    state, folder = State(), Path(__file__).parent
+    for line in (folder / "first_release.jsonl").read_text().splitlines():
+        *stamp, event = json.loads(line)
+        replay(state, Stamp(*stamp), decode_event(json.dumps(event)))
+
+    then = json.loads((folder / "first_release_state.json").read_text())
+    assert holds(json.loads(msgspec.json.encode(state.records())), then)
+    assert [change.issue for change in state.changes] == [i.id for i in state.issues if i.landed]
+
+
+def holds(now, then):
+    if isinstance(then, dict):
+        return all(holds(now[name], value) for name, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then

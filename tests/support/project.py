@@ -19,6 +19,13 @@ from acc.layout import DataFolder, write_private
 from acc.runner.handle import Runner
 
 PATIENCE = 60
+# Making a client costs more than a request does. No connection is kept, since daemons are killed.
+HTTP = httpx.Client(
+    trust_env=False,
+    verify=False,
+    timeout=PATIENCE,
+    limits=httpx.Limits(max_keepalive_connections=0),
+)
 CHECK = "sh check.sh"
 FILES = {"check.sh": "! grep -r BUG src\n", "src/app.txt": "one\n", "docs/guide.txt": "guide\n"}
 
@@ -52,12 +59,12 @@ def wait_for(gate):
 
 
 def until(condition, what="a condition"):
-    deadline = time.monotonic() + PATIENCE
+    deadline, pause = time.monotonic() + PATIENCE, 0.01
     while not (result := condition()):
         assert time.monotonic() < deadline, (
             f"Gave up waiting for {what() if callable(what) else what}"
         )
-        time.sleep(0.02)
+        time.sleep(pause := min(pause * 1.3, 0.1))
     return result
 
 
@@ -219,9 +226,7 @@ class Project:
     def api(self, method, path, **options):
         options.setdefault("headers", self.headers)
         url = self.data.address().url + path
-        return httpx.request(
-            method, url, trust_env=False, verify=False, timeout=PATIENCE, **options
-        )
+        return HTTP.request(method, url, **options)
 
     def get(self, path):
         return self.api("GET", f"/api{path}").raise_for_status().json()

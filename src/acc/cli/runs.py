@@ -28,6 +28,10 @@ def logs(run: str, follow: bool, stderr: bool) -> None:
         output.show({"text": text}, click.unstyle(text).removesuffix("\n"))
         return
     found = client.get(f"/runs/{segment(run)}")
+    if found["status"] == "starting":
+        output.progress(
+            f"{found['id']} is being set up. Any output so far: acc logs {found['id']} --stderr"
+        )
     worktree = f"/{found['worktree']}/"
     for lines in filter(None, client.lines(f"/runs/{found['id']}/transcript", follow=follow)):
         if output.wants_json():

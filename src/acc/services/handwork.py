@@ -79,7 +79,8 @@ class Handwork:
         return self._path(assignment)
 
     async def submit(self, key: str, message: str) -> str:
-        assignment = handwork.at_rest(self._log.state, key)
+        state = self._log.state
+        assignment = handwork.at_rest(state, key)
         assert assignment.branch
         message = self._log.redactor.text(message.strip()) or f"Edit {assignment.issue} by hand"
         head = await edits.commit(
@@ -90,7 +91,9 @@ class Handwork:
         agents = [sha for sha, name in commits if names.agent_and_issue(name)]
         own = await self._repository.touched_paths(head, excluding=[change["base"], *agents])
         left = await self._worktrees.uncommitted(self._path(assignment))
-        work = Work(**change, uncommitted=left, handoff=Handoff(one_line(message)), source="owner")
+        before = state.submissions.get(state.issues[key].submission or "")
+        done = one_line(f"{before.done.removesuffix('.')}. {message}" if before else message)
+        work = Work(**change, uncommitted=left, handoff=Handoff(done), source="owner")
         self._log.execute(handwork.Submit(key, work, own), OWNER)
         return head
 

@@ -142,10 +142,16 @@ class Launcher:
             await self._worktrees.detach(path, sha)
             return None, sha
         assert assignment.branch
-        if assignment.base is None:
+        if assignment.base is None or await self._was_thrown_away(assignment, path):
             start = state.project.tip
             return await self._worktrees.create(path, assignment.branch, start), start
         await self._worktrees.reopen(path, assignment.branch)
         if head := await self._worktrees.repository.branch_tip(assignment.branch):
             return assignment.branch, head
         raise Refusal("no_branch", f"The branch {assignment.branch} is gone.", "Restore it.")
+
+    async def _was_thrown_away(self, assignment: Assignment, path: Path) -> bool:
+        """The owner has deleted the earlier work, and assigned the issue anew."""
+        if assignment.runs[1:] or self._worktrees.is_filled(path):
+            return False
+        return not await self._worktrees.repository.branch_tip(assignment.branch or "")
