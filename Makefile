@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CLIS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 \
 	opencode-ai@1.19.5
+PNPM := pnpm@10.34.11
 REAL = real and not slow
 
 .PHONY: run test test-real test-full lint bench constraints
@@ -10,7 +11,7 @@ run: .venv/.installed
 	@docker info >/dev/null 2>&1 || scripts/need bwrap:bubblewrap
 	@$(BIN)/acc demo --yes
 
-test: .venv/.installed-dev
+test: .venv/.installed-dev .tools/pnpm/.installed
 	@scripts/need bwrap:bubblewrap git-lfs:git-lfs gpg:gnupg ssh-keygen:openssh-client
 	$(BIN)/pytest --numprocesses auto --quiet
 
@@ -58,4 +59,9 @@ constraints: .venv/.created
 .tools/clis/.installed: Makefile
 	@scripts/need npm:npm
 	npm install --silent --ignore-scripts --prefix $(@D) $(CLIS)
+	@touch $@
+
+.tools/pnpm/.installed: Makefile
+	@scripts/need npm:npm
+	npm install --silent --ignore-scripts --prefix $(@D) $(PNPM)
 	@touch $@

@@ -13,7 +13,7 @@ def test_a_placeholder_is_no_test(bench, test):
 
 def test_no_dependencies_means_no_prepare(bench):
     spec = bench.check(package("node --test", devDependencies={}))
-    assert (spec.command, spec.prepare) == ("npm test", "")
+    assert (spec.command, spec.prepare) == ("NODE_OPTIONS=$NODE_JUNIT npm test", "")
 
 
 @pytest.mark.parametrize(
@@ -80,19 +80,19 @@ def test_steps_that_cannot_run_offline_are_named(bench, test, scripts, command, 
 
 
 @pytest.mark.parametrize(
-    ("root", "command"),
+    ("root", "manager"),
     [
-        ({"package.json": {"workspaces": ["pkgs/*"]}}, "npm test --workspaces --if-present"),
+        ({"package.json": {"workspaces": ["pkgs/*"]}}, "npm"),
         (
             {"package.json": {}, "pnpm-workspace.yaml": "packages:\n  # ours\n  - 'pkgs/**'\n"},
-            "pnpm --recursive test",
+            "pnpm",
         ),
     ],
 )
-def test_workspaces(bench, root, command):
+def test_workspaces(bench, root, manager):
     member = {"scripts": {"test": "tap", "prepare": "tsc"}}
     spec = bench.check(root | {"pkgs/a/package.json": member, "demo/package.json": member})
-    assert spec.command == command
+    assert spec.command == f"(cd pkgs/a && {manager} run prepare && {manager} test)"
     assert "npm pkg delete scripts.prepare --prefix pkgs/a" in spec.prepare
     assert "demo" not in spec.prepare
 

@@ -33,7 +33,7 @@ def steps(spec):
 def test_the_command_really_runs_the_tests(bench, package, tests, runner, ran):
     bench.real_python()
     command = bench.check({package: "OWN = True", **tests}).command
-    assert command.endswith(f"python3 -m {runner}")
+    assert command.removesuffix(" $PYTEST_JUNIT").endswith(f"python3 -m {runner}")
     result = bench.run(command)
     assert result.returncode == 0
     assert ran in result.stdout + result.stderr
@@ -153,7 +153,7 @@ def test_a_package_that_reads_its_metadata_is_installed_but_only_in_a_check(benc
 
 def test_a_plain_package_is_not_installed(bench):
     files = PYTEST | {"shop/__init__.py": "", "pyproject.toml": PROJECT + BUILD}
-    assert bench.check(files).command == "python3 -m pytest"
+    assert bench.check(files).command == "python3 -m pytest $PYTEST_JUNIT"
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,17 @@
-"""The user's project as a check will see it: only what is committed."""
+"""A folder of the user's repository as a check will see it: only what is committed."""
 
 import json
 import os
 import re
 import subprocess
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from configparser import ConfigParser
 from configparser import Error as IniError
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from posixpath import join, normpath
 from typing import Any, TypeVar
 
 from acc.errors import Refusal
@@ -51,18 +53,54 @@ class Document:
 
 @dataclass(frozen=True)
 class Project:
-    root: Path
-    files: frozenset[str]
+    """Paths start at `folder`, and may leave it by `..`."""
+
+    checkout: Path
+    committed: frozenset[str]
+    folder: str = "."
+    hidden: tuple[str, ...] = ()  # other projects inside this one, which `find` passes over
+
+    @property
+    def root(self) -> Path:
+        return self.checkout / self.folder
+
+    @property
+    def repository(self) -> "Project":
+        return Project(self.checkout, self.committed)
+
+    @cached_property
+    def files(self) -> list[str]:
+        start = "" if self.folder == "." else f"{self.folder}/"
+        hidden = tuple(f"{folder}/" for folder in self.hidden)
+        ours = (p for p in self.committed if p.startswith(start) and not p.startswith(hidden))
+        return [path.removeprefix(start) for path in ours]
+
+    def path(self, path: str) -> str:
+        """As seen from the repository's root."""
+        return normpath(join(self.folder, path))
+
+    def at(self, folder: str) -> "Project":
+        return replace(self, folder=self.path(folder), hidden=()).without(self.hidden)
+
+    def without(self, folders: Iterable[str]) -> "Project":
+        """Blind to those of the repository's folders that lie inside it."""
+        inner = [f for f in folders if f != self.folder and is_inside(f, self.folder)]
+        return replace(self, hidden=(*self.hidden, *inner))
 
     def has(self, *paths: str) -> list[str]:
-        return [path for path in paths if path in self.files]
+        return [path for path in paths if self.path(path) in self.committed]
+
+    def nearest(self, *names: str) -> list[str]:
+        """Those files here and in the folders above, the nearest first."""
+        depth = 0 if self.folder == "." else self.folder.count("/") + 1
+        return self.has(*("../" * up + name for up in range(depth + 1) for name in names))
 
     def find(self, pattern: str) -> list[str]:
         return sorted(filter(re.compile(pattern).fullmatch, self.files))
 
     def text(self, path: str) -> str:
-        file = self.root / path
-        if path not in self.files or not file.is_file():
+        file = self.checkout / self.path(path)
+        if not self.has(path) or not file.is_file():
             return ""
         return file.read_text("utf-8-sig", errors="replace")
 
@@ -110,9 +148,13 @@ class Project:
         except (ValueError, IniError):
             raise Refusal(
                 "bad_manifest",
-                f"No check was proposed from {path}, which is not valid.",
+                f"No check was proposed from {self.path(path)}, which is not valid.",
                 "Correct it, then add the check under [checks.required].",
             ) from None
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return folder == "." or f"{path}/".startswith(f"{folder}/")
 
 
 def _ini(text: str) -> dict[str, dict[str, str]]:

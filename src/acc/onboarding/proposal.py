@@ -7,15 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from acc.core.config import CONFIG_FILE, ProjectConfig
+from acc.core.config import CONFIG_FILE, Config, ProjectConfig
 from acc.core.quoting import listed
 from acc.errors import Refusal
 from acc.git.process import Git
-from acc.onboarding import branches, toolchain
-from acc.onboarding.ecosystems import ECOSYSTEMS
+from acc.onboarding import branches, plan, toolchain
+from acc.onboarding.plan import Part, Plan
 from acc.onboarding.project import Project
-from acc.onboarding.recipe import Ecosystem, Recipe
+from acc.onboarding.recipe import Ecosystem
 from acc.onboarding.render import Team, render
 from acc.onboarding.runtime import find_runtime, likely_runtime, why_unusable
 from acc.settings import load
@@ -43,11 +44,17 @@ async def propose(root: Path) -> Proposal:
     proposal = Proposal()
     team = _team(proposal)
     runtime = await _runtime(proposal)
-    settings = _kept_settings(root) or _project_settings(proposal, await branches.read(git))
+    old = _old_settings(root)
+    settings = old.project if old else _project_settings(proposal, await branches.read(git))
     private = await _private_files(proposal, git)
-    proposal.text = await asyncio.to_thread(
-        _write, proposal, project, settings, runtime, team, private
-    )
+    in_image = runtime == "docker"
+    planned = await asyncio.to_thread(plan.make, project, in_image)
+    if old:
+        _keep_known_failures(planned, old)
+    _describe(proposal, planned)
+    hosts = await asyncio.to_thread(_hosts, proposal, planned.projects)
+    folders = [] if in_image else _toolchain(proposal, planned.parts, root)
+    proposal.text = render(settings, team, runtime, folders, planned, hosts, private)
     return proposal
 
 
@@ -100,12 +107,19 @@ async def _runtime(proposal: Proposal) -> str:
     return runtime
 
 
-def _kept_settings(root: Path) -> ProjectConfig | None:
+def _old_settings(root: Path) -> Config | None:
     """Issues and merges hang on `[project]`, so a new proposal leaves it as it was."""
     with suppress(Refusal):
         if (root / CONFIG_FILE).exists():
-            return load(root).project
+            return load(root)
     return None
+
+
+def _keep_known_failures(planned: Plan, old: Config) -> None:
+    for spec in old.checks.specs():
+        if (check := planned.checks.get(spec.name)) and check.table.reports:
+            table = replace(check.table, known_failures=spec.known_failures)
+            planned.checks[spec.name] = check._replace(table=table)
 
 
 def _project_settings(proposal: Proposal, existing: branches.Branches) -> ProjectConfig:
@@ -117,62 +131,44 @@ def _project_settings(proposal: Proposal, existing: branches.Branches) -> Projec
     return settings
 
 
-def _write(
-    proposal: Proposal,
-    project: Project,
-    settings: ProjectConfig,
-    runtime: str,
-    team: Team,
-    private_files: list[str],
-) -> str:
-    in_image = runtime == "docker"
-    recipes: dict[str, Recipe] = {}
-    hosts: list[str] = []
-    for ecosystem in ECOSYSTEMS:
-        try:
-            if ecosystem.used_by(project):
-                if recipe := ecosystem.recipe(project, in_image):
-                    recipes[ecosystem.NAME] = recipe
-                    proposal.found.append(
-                        f"Check ({ecosystem.NAME}): {' && '.join(recipe.command)}"
-                    )
-                    if recipe.setup:
-                        proposal.found.append(f"Worktree set-up: {' && '.join(recipe.setup)}")
-                    proposal.missing += recipe.caveats
-                hosts += _hosts(proposal, ecosystem, project)
-        except Refusal as refusal:
-            proposal.missing.append(str(refusal))
-    if not recipes:
+def _describe(proposal: Proposal, planned: Plan) -> None:
+    for name, (table, _) in planned.checks.items():
+        place = "" if table.folder == "." else f", in {table.folder}"
+        proposal.found.append(f"Check ({name}{place}): {table.command}")
+    proposal.found += [f"Worktree set-up: {part.setup}" for part in planned.parts if part.setup]
+    proposal.missing += dict.fromkeys(planned.caveats)
+    if not planned.checks:
         proposal.missing.append(
             "No tests were found among the committed files, so nothing can be proved. "
             "Add your test command under [checks.required]."
         )
-    folders = [] if in_image else _toolchain(proposal, recipes, project.root)
-    return render(
-        settings, team, runtime, folders, recipes, list(dict.fromkeys(hosts)), private_files
-    )
 
 
-def _hosts(proposal: Proposal, ecosystem: Ecosystem, project: Project) -> list[str]:
+def _hosts(proposal: Proposal, projects: list[tuple[Ecosystem, Project]]) -> list[str]:
     """Only the hosts: a mirror's URL often holds a password."""
-    hosts = [url[1].lower() for url in map(_HOST.fullmatch, ecosystem.registries(project)) if url]
-    if not hosts:
-        proposal.missing.append(
-            f"No tool here names the {ecosystem.NAME} package registry. Add its hosts to "
-            "`network` under [sandbox], or agents will ask you before they reach it."
-        )
-    return hosts
+    hosts: dict[str, list[str]] = {}
+    for ecosystem, project in projects:
+        with suppress(Refusal):  # The plan has named the broken manifest.
+            urls = map(_HOST.fullmatch, ecosystem.registries(project))
+            hosts.setdefault(ecosystem.NAME, []).extend(url[1].lower() for url in urls if url)
+    proposal.missing += [
+        f"No tool here names the {name} package registry. Add its hosts to "
+        "`network` under [sandbox], or agents will ask you before they reach it."
+        for name in hosts
+        if not hosts[name]
+    ]
+    return list(dict.fromkeys(host for found in hosts.values() for host in found))
 
 
-def _toolchain(proposal: Proposal, recipes: dict[str, Recipe], root: Path) -> list[str]:
+def _toolchain(proposal: Proposal, parts: list[Part], root: Path) -> list[str]:
     remedy = "and list its folder in `toolchain` under [checks]."
     folders = []
-    for name, recipe in recipes.items():
-        if recipe.toolchain is None:
+    for name, home in dict.fromkeys((part.ecosystem.NAME, part.recipe.toolchain) for part in parts):
+        if home is None:
             proposal.missing.append(
                 f"No {name} that suits the project is on PATH. Install it, {remedy}"
             )
-        elif (folder := recipe.toolchain.resolve()) in toolchain.SYSTEM:
+        elif (folder := home.resolve()) in toolchain.SYSTEM:
             continue
         elif reason := toolchain.objection(folder, root):
             proposal.missing.append(

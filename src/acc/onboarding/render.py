@@ -1,18 +1,25 @@
 """Write what was found as a short `acc.toml`."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import tomlkit
 from tomlkit.items import Item
 
-from acc.core.config import ProjectConfig
-from acc.onboarding.recipe import Recipe
+from acc.core.config import CheckTable, ProjectConfig
+from acc.onboarding.plan import Check, Part, Plan
 
 Team = dict[str, dict[str, str]]
 
 _WIDTH = 80
+
+
+class _Blank(NamedTuple):
+    """An empty value that is written all the same, since it overrides a shared one."""
+
+    value: object
 
 
 def render(
@@ -20,7 +27,7 @@ def render(
     team: Team,
     runtime: str,
     toolchain: Sequence[str],
-    recipes: Mapping[str, Recipe],
+    plan: Plan,
     network: Sequence[str],
     private_files: Sequence[str],
 ) -> str:
@@ -33,8 +40,8 @@ def render(
             integration_branch=project.integration_branch,
             protected_branches=project.protected_branches,
         ),
-        *_checks(runtime, toolchain, recipes),
-        *_worktrees(recipes, private_files),
+        *_checks(runtime, toolchain, plan.checks),
+        *_worktrees(plan.parts, private_files),
         *(_section(f"agents.{name}", "", **agent) for name, agent in team.items()),
         _section(
             "sandbox",
@@ -45,44 +52,64 @@ def render(
     return "\n".join(sections)
 
 
-def _checks(runtime: str, toolchain: Sequence[str], recipes: Mapping[str, Recipe]) -> list[str]:
-    def environment(recipe: Recipe) -> dict[str, Any]:
-        return {
-            "image": recipe.image if runtime == "docker" else "",
-            "prepare": _script(recipe.prepare),
-            "prepare_inputs": _globs(recipe.inputs),
-            "env": recipe.env,
-        }
-
+def _checks(runtime: str, toolchain: Sequence[str], checks: Mapping[str, Check]) -> list[str]:
+    shared = _shared([check.table for check in checks.values()])
     note = "Checks run offline. `prepare` has a network, sees only its inputs, and is cached."
-    shared: dict[str, Any] = {"runtime": runtime, "toolchain": toolchain}
-    match list(recipes.values()):
-        case []:
-            example = 'Nothing is proved until there is one, such as: test = "make test"'
-            tables = [_section("checks.required", example)]
-        case [only]:
-            shared |= environment(only)
-            tables = [
-                _section("checks.required", only.note, test=_script(only.command, wrap=False))
-            ]
-        case _:
-            tables = [
-                _section(
-                    f"checks.required.{name}",
-                    recipe.note,
-                    command=_script(recipe.command, wrap=False),
-                    **environment(recipe),
-                )
-                for name, recipe in recipes.items()
-            ]
-    return [_section("checks", note, **shared), *tables]
+    head = _section("checks", note, runtime=runtime, toolchain=toolchain, **_environment(shared))
+    own = {name: _own(check.table, shared) for name, check in checks.items()}
+    if not checks:
+        example = 'Nothing is proved until there is one, such as: test = "make test"'
+        return [head, _section("checks.required", example)]
+    if list(own) == ["test"] and not any(own["test"].values()):
+        table, note = checks["test"]
+        return [head, _section("checks.required", note, test=_script(table.command, wrap=False))]
+    return [
+        head,
+        *(
+            _section(f"checks.required.{name}", note, command=_script(table.command), **own[name])
+            for name, (table, note) in checks.items()
+        ),
+    ]
 
 
-def _worktrees(recipes: Mapping[str, Recipe], private_files: Sequence[str]) -> list[str]:
+def _shared(tables: list[CheckTable]) -> CheckTable:
+    """The root's commonest environment is written once, unless another has as good a claim."""
+    at_root = [table for table in tables if table.folder == "."]
+    ranks = Counter(table.prepare for table in at_root).most_common(1)
+    if ranks and (ranks[0][1] > 1 or len(tables) == 1) and (ranks[0][0] or len(tables) == 1):
+        return next(table for table in at_root if table.prepare == ranks[0][0])
+    return CheckTable(command="", image="", prepare="", prepare_inputs=())
+
+
+def _environment(table: CheckTable) -> dict[str, Any]:
+    return {
+        "image": table.image,
+        "prepare": _script(table.prepare or ""),
+        "prepare_inputs": table.prepare_inputs,
+        "env": table.env,
+    }
+
+
+def _own(table: CheckTable, shared: CheckTable) -> dict[str, Any]:
+    differing = {
+        key: value or _Blank(getattr(table, key))
+        for key, value in _environment(table).items()
+        if getattr(table, key) != getattr(shared, key) and (value or key != "env")
+    }
+    return {
+        "folder": "" if table.folder == "." else table.folder,
+        **differing,
+        "paths": table.paths,
+        "reports": table.reports,
+        "known_failures": table.known_failures,
+    }
+
+
+def _worktrees(parts: Sequence[Part], private_files: Sequence[str]) -> list[str]:
     lines = [
-        f"{' && '.join(recipe.setup)} || echo The {name} dependencies are not installed."
-        for name, recipe in recipes.items()
-        if recipe.setup
+        f"{part.setup} || echo The {part.label} dependencies are not installed."
+        for part in parts
+        if part.setup
     ]
     note = "Runs once in each worktree. Without `|| echo`, a failure keeps the agent from starting."
     text = "\n".join(lines)
@@ -95,29 +122,28 @@ def _worktrees(recipes: Mapping[str, Recipe], private_files: Sequence[str]) -> l
     return [section] if lines or private_files else []
 
 
-def _globs(paths: Sequence[str]) -> list[str]:
-    """As in `.gitignore`, a bare name also stands for its namesakes in every folder."""
-    return [path for path in paths if "/" not in path or path.rpartition("/")[2] not in paths]
-
-
-def _script(steps: Sequence[str], wrap: bool = True) -> Item | None:
-    text = " && ".join(steps)
-    if wrap and len(text) > _WIDTH and len(steps) > 1 and "'''" not in text:
-        return tomlkit.string("\n" + " &&\n".join(steps) + "\n", literal=True, multiline=True)
-    return tomlkit.string(text, literal='"' in text and "'" not in text) if steps else None
+def _script(text: str, wrap: bool = True) -> Item | None:
+    if wrap and len(text) > _WIDTH and " && " in text and "'''" not in text:
+        # Between steps only: not inside brackets or quotes.
+        lines = re.sub(r"""(\([^()]*\)|'[^']*'|"[^"]*")| && """, lambda m: m[1] or " &&\n", text)
+        if "\n" in lines:
+            return tomlkit.string(f"\n{lines}\n", literal=True, multiline=True)
+    return tomlkit.string(text, literal='"' in text and "'" not in text) if text else None
 
 
 def _section(heading: str, note: str = "", **values: Any) -> str:
     lines = [f"[{heading}]", *([f"# {note}"] if note else [])]
-    lines += [f"{name} = {_value(value).as_string()}" for name, value in values.items() if value]
+    for name, value in values.items():
+        if isinstance(value, dict):  # An inline table could not be wrapped.
+            lines += [f"{name}.{key} = {_value(each).as_string()}" for key, each in value.items()]
+        elif value:
+            lines.append(f"{name} = {_value(value).as_string()}")
     return "\n".join([*lines, ""])
 
 
 def _value(value: Any) -> Item:
-    if isinstance(value, dict):
-        table = tomlkit.inline_table()
-        table.update(value)
-        return table
+    if isinstance(value, _Blank):
+        return _value(value.value)
     if isinstance(value, list | tuple):
         array = tomlkit.array()
         array.extend(value)

@@ -3,30 +3,46 @@
 import re
 import shlex
 from pathlib import Path
+from posixpath import dirname, join, normpath
 
 from acc.onboarding.project import Project
-from acc.onboarding.recipe import Recipe
+from acc.onboarding.recipe import Recipe, Suite
 
 NAME = "go"
+SOURCE = r".+\.go|(.+/)?go\.(mod|work)"
 
 
 def used_by(project: Project) -> bool:
     return bool(project.has("go.mod", "go.work"))
 
 
+def members(project: Project) -> list[str]:
+    return [normpath(folder) for folder in _used(project)]
+
+
+def _used(project: Project) -> list[str]:
+    return re.findall(r"^(?:use)?[ \t]+(\.\S*)", project.text("go.work"), re.MULTILINE)
+
+
 def recipe(project: Project, in_image: bool) -> Recipe | None:
     # Other modules' files too, since `use` and `replace` may point at them.
     inputs = project.find(r"(?!(.+/)?(testdata|vendor)/)(.+/)?go\.(mod|sum|work|work\.sum)")
+    for path in inputs:  # grows as modules outside the folder are found
+        folders = re.findall(r"(?:=>|^use|^)[ \t]+(\.\.\S*)", project.text(path), re.MULTILINE)
+        files = [normpath(join(dirname(path), f, n)) for f in folders for n in ("go.mod", "go.sum")]
+        inputs += [file for file in project.has(*files) if file not in inputs]
     fetch = not project.has("vendor/modules.txt") and project.mentions(inputs, r"^\s*require\b")
-    used = re.findall(r"^(?:use)?[ \t]+(\.\S*)", project.text("go.work"), re.MULTILINE)
-    packages = [f"{folder.rstrip('/')}/..." for folder in used or ["."]]
+    packages = [f"{folder.rstrip('/')}/..." for folder in _used(project) or ["."]]
+    # Go refuses a module that the workspace above it does not list.
+    is_apart = project.nearest("go.work") and not project.has("go.work")
     home = project.ask("go", "env", "GOROOT")
     return Recipe(
-        command=[shlex.join(["go", "test", *packages])],
+        suites=[Suite(command=[shlex.join(["go", "test", *packages])], uses=members(project))],
         image=f"golang:{_version(project)}",
         toolchain=Path(home) if home else None,
         prepare=["go mod download -modcacherw"] if fetch else [],
         inputs=inputs if fetch else [],
+        env={"GOWORK": "off"} if is_apart else {},
     )
 
 

@@ -4,14 +4,17 @@ import re
 import shlex
 import shutil
 from pathlib import Path
-from posixpath import join, normpath
+from posixpath import dirname, join
 from typing import NamedTuple
 
+from acc.onboarding import discovery, junit
 from acc.onboarding.ecosystems.node_scripts import INSTALL_HOOKS, Scripts
+from acc.onboarding.ecosystems.node_workspace import DEPENDENCIES, Workspace, manifest
 from acc.onboarding.project import Project
-from acc.onboarding.recipe import Recipe
+from acc.onboarding.recipe import MAX_MEMBERS, Recipe, Suite, only_in_a_check, within
 
 NAME = "node"
+SOURCE = r".+\.([cm]?[jt]sx?|vue|svelte|astro|json)"
 
 _LOCKS = {
     "pnpm": ("pnpm-lock.yaml",),
@@ -22,8 +25,9 @@ _SETTINGS = (
     r"\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.pnpmfile\.[cm]js"
     r"|\.yarn/(releases|plugins|patches)/.+|patches/.+\.patch"
 )
-_DEPENDENCIES = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
+# Left to itself, pnpm puts its store among the source, as the home folder is another mount.
+_STORE = "--store-dir ~/.pnpm-store"
 
 
 class Manager(NamedTuple):
@@ -35,76 +39,157 @@ class Manager(NamedTuple):
         """Yarn from version 2 on is another program."""
         return self.name == "yarn" and self.version.partition(".")[0] != "1"
 
+    @property
+    def package(self) -> str:
+        return f"{'@yarnpkg/cli-dist' if self.is_berry else self.name}@{self.version}"
+
 
 def used_by(project: Project) -> bool:
-    return bool(project.has("package.json"))
+    return bool(project.has("package.json", "pnpm-workspace.yaml"))
+
+
+def members(project: Project) -> list[str]:
+    return Workspace(project).members
 
 
 def recipe(project: Project, in_image: bool) -> Recipe | None:
-    manager = _manager(project)
-    folders = _folders(project)
-    manifests = [normpath(join(folder, "package.json")) for folder in folders]
-    scripts = Scripts(project, manager.name)
-    if scripts.has_test():
-        tests, caveats = scripts.tests()
-    elif any(Scripts(project, manager.name, path).has_test() for path in manifests):
-        tests, caveats = [_test_members(manager)], []
-    else:
+    manager, workspace, version = _manager(project), Workspace(project), _version(project)
+    runners = _runners(project, manager, version if in_image else _installed(project))
+    suites, caveats = _suites(project, manager, workspace, runners)
+    if not suites:
         return None
-    inputs = manifests + project.has(*_LOCKS[manager.name]) + project.find(_SETTINGS)
-    inputs += project.has(*_local_dependencies(project))
+    env = junit.variables(project, [step for suite in suites for step in suite.command])
+    if manager.name == "pnpm" and int(manager.version.partition(".")[0]) > 9:
+        # It would take the commit's fresh files for a reason to install, which needs a network.
+        env["pnpm_config_verify_deps_before_run"] = "false"
+    install = _prepare(project, manager, workspace)
+    prepare = [_install_tool(junit.JEST_REPORTER)] * ("JEST_JUNIT" in env) + install
     executable = project.ask("node", "-p", "process.execPath")
-    prepare = _prepare(project, manager, folders)
     return Recipe(
-        command=[*scripts.builds(), *tests],
-        image=f"node:{_version(project)}",
+        suites=suites,
+        image=f"node:{version}",
         toolchain=Path(executable).parent.parent if executable else None,
         prepare=prepare,
-        inputs=inputs if prepare else [],
-        setup=[_setup(project, manager)] if prepare and shutil.which(manager.name) else [],
+        inputs=_inputs(project, manager, workspace) if install else [],
+        env=env,
+        setup=_setup(project, manager) if install else [],
         caveats=caveats,
     )
 
 
 def _manager(project: Project) -> Manager:
-    declared = project.json("package.json").get("packageManager", "")
-    if pin := re.match(r"(npm|pnpm|yarn)@(\d[\w.-]*)", declared):
+    package = project.json("package.json")
+    engine = [package.get(f"devEngines.packageManager.{key}", "") for key in ("name", "version")]
+    declared = package.get("packageManager", "") or "@".join(engine)
+    if pin := re.match(r"(npm|pnpm|yarn)@[~^]?(\d[\w.-]*)", declared):
         return Manager(pin[1], pin[2])
     if project.has("pnpm-lock.yaml", "pnpm-workspace.yaml"):
         lock = re.search(r"lockfileVersion: '?(\d+)", project.text("pnpm-lock.yaml"))
-        return Manager("pnpm", _PNPM_FOR_LOCK.get(lock[1] if lock else "", "10"))
+        # From version 9 on they share a lock file's format, but not their settings.
+        mine = re.fullmatch(r"(9|\d\d)\.[\d.]+", project.ask("pnpm", "--version"))
+        return Manager(
+            "pnpm", _PNPM_FOR_LOCK.get(lock[1] if lock else "", mine[0] if mine else "10")
+        )
     if project.has("yarn.lock"):
         return Manager("yarn", "4" if "__metadata:" in project.text("yarn.lock") else "1")
     return Manager("npm")
 
 
-def _folders(project: Project) -> list[str]:
-    """The root, then every package in the repository that an install reads."""
-    package = project.json("package.json")
-    listed = re.search(
-        r"^packages:(.*\n(?:[-\s#].*\n?)*)", project.text("pnpm-workspace.yaml"), re.M
-    )
-    globs = re.findall(r"(?:^\s*-|[\[,])\s*['\"]?([^'\"\s,\]]+)", listed[1], re.M) if listed else []
-    globs += package.texts("workspaces") + package.texts("workspaces.packages")
-    return [".", *project.members(globs + _local_dependencies(project), "package.json")]
+def _runners(project: Project, manager: Manager, node: str) -> list[str]:
+    """Those that can write a report here."""
+    able = {
+        "vitest": True,
+        "jest": not manager.is_berry,  # which loads nothing from outside the project
+        "node": not node.isdigit() or int(node) >= 20,
+    }
+    return [name for name in able if able[name] and junit.is_possible(project)]
 
 
-def _local_dependencies(project: Project) -> list[str]:
-    package = project.json("package.json")
-    sources = [str(source) for kind in _DEPENDENCIES for source in package.table(kind).values()]
-    paths = (re.fullmatch(r"(?:file:|link:|\./)(.+)", source) for source in sources)
-    return [normpath(path[1]) for path in paths if path]
+def _suites(
+    project: Project, manager: Manager, workspace: Workspace, runners: list[str]
+) -> tuple[list[Suite], list[str]]:
+    scripts = {folder: Scripts(project.at(folder), manager.name) for folder in workspace.packages}
+    # A member that is itself named `docs` or `tests` is no example.
+    ours = [folder for folder in workspace.members if not discovery.is_aside(dirname(folder))]
+    tested = [folder for folder in ours if scripts[folder].has_test()]
+    is_split = 0 < len(tested) <= MAX_MEMBERS
+    packages = tested if is_split else []
+    root = scripts["."]
+    if root.has_test() and not (is_split and root.only_delegates()):
+        packages = [".", *packages]
+    suites, caveats = [], []
+    for folder in packages:
+        tests = scripts[folder].tests(runners)
+        uses = _uses(workspace, ours if folder == "." and ours else [], folder)
+        own = within(folder, scripts[folder].builds(for_tests=True) + tests.steps)
+        command = _builds(manager, workspace, scripts, uses, folder) + own
+        reports = [junit.REPORT] * tests.is_reported
+        uses += workspace.aliased
+        suites.append(Suite(package=folder, command=command, uses=uses, reports=reports))
+        caveats += [f"{folder}: " * (folder != ".") + caveat for caveat in tests.caveats]
+    if tested and not is_split and not (root.has_test() and root.only_delegates()):
+        uses = _uses(workspace, ours, ".")
+        builds = _builds(manager, workspace, scripts, uses, ".") + root.hooks()
+        first = suites.pop().command if suites else builds
+        suites.append(Suite(command=[*first, _test_members(manager)], uses=uses))
+    return suites, caveats
 
 
-def _prepare(project: Project, manager: Manager, folders: list[str]) -> list[str]:
-    packages = {f: project.json(normpath(join(f, "package.json"))) for f in folders}
-    needs = any(package.table(kind) for package in packages.values() for kind in _DEPENDENCIES)
-    if manager.name == "npm" and not needs and len(folders) == 1:
+def _uses(workspace: Workspace, others: list[str], folder: str) -> list[str]:
+    """What the folder needs, and these others with what they need, in the order of building."""
+    needed = [each for start in [*others, folder] for each in [*workspace.needs(start), start]]
+    return [each for each in dict.fromkeys(needed) if each != folder]
+
+
+def _builds(
+    manager: Manager,
+    workspace: Workspace,
+    scripts: dict[str, Scripts],
+    uses: list[str],
+    folder: str,
+) -> list[str]:
+    """Builds what a package uses. `prepare` saw no source, so the check has to."""
+    relink = _relink(manager, workspace, uses)
+    steps = list(relink)
+    if folder != "." and "." not in uses:
+        steps += scripts["."].hooks()
+    for used in uses:
+        if build := within(used, scripts[used].builds(for_tests=False)):
+            steps += build + relink
+    return steps
+
+
+def _relink(manager: Manager, workspace: Workspace, uses: list[str]) -> list[str]:
+    """Renews the copies of local packages, and the links to their programs."""
+    has_programs = any(workspace.packages[folder].at("bin") for folder in uses)
+    if manager.name == "pnpm" and uses and (has_programs or workspace.has_copies):
+        options = f"--offline --ignore-scripts --config.optimistic-repeat-install=false {_STORE}"
+        return [only_in_a_check(f"pnpm install {options}")]
+    return ["npm rebuild --ignore-scripts"] if has_programs and not manager.is_berry else []
+
+
+def _inputs(project: Project, manager: Manager, workspace: Workspace) -> list[str]:
+    # By the workspace's own globs, so that a package that is added later is installed too.
+    globs = [glob for glob in workspace.globs if not glob.startswith("!")]
+    linked = [path for folder in workspace.packages for path in workspace.linked(folder)]
+    return [
+        *(join(glob, "package.json") for glob in [".", *globs]),
+        *project.has(*(manifest(path) for path in linked if path not in workspace.members)),
+        *project.has(*linked, *_LOCKS[manager.name]),
+        *project.find(_SETTINGS),
+    ]
+
+
+def _install_tool(package: str) -> str:
+    return f"npm install --global --prefix ~/.local {package}"
+
+
+def _prepare(project: Project, manager: Manager, workspace: Workspace) -> list[str]:
+    packages = workspace.packages
+    needs = any(package.table(kind) for package in packages.values() for kind in DEPENDENCIES)
+    if manager.name == "npm" and not needs and len(packages) == 1:
         return []
-    steps = []
-    if manager.name != "npm":
-        program = "@yarnpkg/cli-dist" if manager.is_berry else manager.name
-        steps.append(f"npm install --global --prefix ~/.local {program}@{manager.version}")
+    steps = [] if manager.name == "npm" else [_install_tool(manager.package)]
     # The project's own install scripts need its source. Those of its dependencies must still run.
     for folder, package in packages.items():
         if hooks := [
@@ -112,7 +197,8 @@ def _prepare(project: Project, manager: Manager, folders: list[str]) -> list[str
         ]:
             place = [] if folder == "." else ["--prefix", folder]
             steps.append(shlex.join(["npm", "pkg", "delete", *hooks, *place]))
-    return [*steps, _install(manager, locked=bool(project.has(*_LOCKS[manager.name])))]
+    install = _install(manager, locked=bool(project.has(*_LOCKS[manager.name])))
+    return [*steps, f"{install} {_STORE}" if manager.name == "pnpm" else install]
 
 
 def _install(manager: Manager, locked: bool) -> str:
@@ -123,11 +209,15 @@ def _install(manager: Manager, locked: bool) -> str:
     return f"{manager.name} install{' --frozen-lockfile' if locked else ''}"
 
 
-def _setup(project: Project, manager: Manager) -> str:
+def _setup(project: Project, manager: Manager) -> list[str]:
     locked = bool(project.has(*_LOCKS[manager.name]))
     if manager.name == "npm":
-        return f"npm {'ci' if locked else 'install --no-package-lock'} --no-audit --no-fund"
-    return _install(manager, locked)
+        install = f"npm {'ci' if locked else 'install --no-package-lock'} --no-audit --no-fund"
+        return [install] if shutil.which("npm") else []
+    install = _install(manager, locked)
+    if shutil.which(manager.name):
+        return [install]
+    return [f"npx --yes --package {manager.package} {install}"] if shutil.which("npx") else []
 
 
 def _test_members(manager: Manager) -> str:
@@ -140,19 +230,26 @@ def _test_members(manager: Manager) -> str:
 
 def _version(project: Project) -> str:
     package = project.json("package.json")
-    pins = [project.text(".nvmrc"), project.text(".node-version"), package.get("volta.node", "")]
-    pins += re.findall(r"^node(?:js)?\s+(.+)", project.text(".tool-versions"), re.M)
+    pins = [*map(project.text, project.nearest(".nvmrc", ".node-version"))]
+    pins.append(package.get("volta.node", ""))
+    for path in project.nearest(".tool-versions"):
+        pins += re.findall(r"^node(?:js)?\s+(.+)", project.text(path), re.M)
     for pin in pins:
         if major := re.match(r"\s*v?(\d+)", pin):
             return major[1]
     engines = package.get("engines.node", "")
     named = [int(major) for major in re.findall(r"(?<![<.\d])(\d+)", engines.replace("< ", "<"))]
     is_open = not named or (">" in engines and "<" not in engines)
-    mine = re.match(r"v(\d+)", project.ask("node", "--version"))
-    if mine and (int(mine[1]) in named or (is_open and int(mine[1]) >= max(named, default=0))):
-        return mine[1]
+    mine = _installed(project)
+    if mine and (int(mine) in named or (is_open and int(mine) >= max(named, default=0))):
+        return mine
     # An open range's lower bound is often far too old for the development tools.
     return "lts" if is_open else str(max(named))
+
+
+def _installed(project: Project) -> str:
+    major = re.match(r"v(\d+)", project.ask("node", "--version"))
+    return major[1] if major else ""
 
 
 def registries(project: Project) -> list[str]:

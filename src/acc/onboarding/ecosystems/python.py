@@ -3,17 +3,20 @@
 import re
 import shlex
 from pathlib import Path
-from posixpath import dirname, join, normpath
+from posixpath import dirname, join, normpath, relpath
 from typing import NamedTuple
 
+from acc.onboarding import discovery, junit
+from acc.onboarding.ecosystems import python_local
 from acc.onboarding.ecosystems.python_install import Install
+from acc.onboarding.ecosystems.python_local import MANIFESTS
 from acc.onboarding.project import Project
-from acc.onboarding.recipe import Recipe
-from acc.runtimes.protocol import HOME
+from acc.onboarding.recipe import MAX_MEMBERS, Recipe, Suite, only_in_a_check, within
 
 NAME = "python"
+SOURCE = r".+\.py|(.+/)?(pyproject\.toml|setup\.cfg|[^/]*requirements[^/]*\.txt)"
 
-_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
+_PYTEST = "python3 -m pytest"
 _NOT_OURS = r"(?!(.+/)?(node_modules|site-packages|vendor)/)"
 _TEST_FILES = _NOT_OURS + r"(.+/)?(tests?|test_[^/]*|[^/]*_test)\.py"
 _READS_METADATA = r"importlib[._]metadata|from importlib import .*metadata|pkg_resources"
@@ -43,29 +46,48 @@ class Interpreter(NamedTuple):
 
 
 def used_by(project: Project) -> bool:
+    if project.folder != ".":  # Further in, these names may be a module or a linter's settings.
+        declares = r"^\[(project|tool\.poetry|tool\.uv\.workspace|metadata)\]|setuptools|distutils"
+        is_one = project.has("requirements.txt") or project.mentions([*MANIFESTS], declares)
+        return bool(is_one and project.find(r".+\.py") and not project.has("__init__.py"))
     top_tests = project.find(r"(tests?/(.+/)?)?(tests?|test_[^/]*|[^/]*_test)\.py")
-    return bool(project.has(*_MANIFESTS, "requirements.txt", "manage.py") or top_tests)
+    return bool(project.has(*MANIFESTS, "requirements.txt", "manage.py") or top_tests)
+
+
+def members(project: Project) -> list[str]:
+    return python_local.members(project)
 
 
 def recipe(project: Project, in_image: bool) -> Recipe | None:
-    runner = _runner(project)
-    if runner is None:
+    inner = members(project)
+    tested = [f for f in inner if not discovery.is_aside(dirname(f)) and _runner(project.at(f))]
+    packages = {folder: project.at(folder) for folder in tested if len(tested) <= MAX_MEMBERS}
+    root = project.without(map(project.path, packages))
+    suites, built = [], []
+    for folder, package in ({".": root} | packages).items():
+        if runner := _runner(package):
+            uses = python_local.needs(project, [folder])
+            if folder == ".":
+                uses += [
+                    f for f in inner if f not in uses and python_local.is_package(project.at(f))
+                ]
+            installed = [folder] * _must_be_installed(package) + uses
+            suites.append(_suite(project, package, runner, installed))
+            built += installed
+    if not suites:
         return None
-    install = Install(project)
+    install = Install(project, inner + python_local.needs(project, [".", *inner]))
     steps, caveats = list(install.steps), list(install.caveats)
-    if runner.endswith("pytest") and not any(
+    commands = [step for suite in suites for step in suite.command]
+    if any(_PYTEST in command for command in commands) and not any(
         re.search(r" '?pytest['<>=~ ]", f"{s} ") for s in steps
     ):
         steps.append("pip install pytest")  # changes nothing if the project has pinned it
     if steps and install.name:
         # A dependency may have brought in a release of this very package.
         steps.append(f"pip uninstall --yes --quiet {shlex.quote(install.name)}")
-    in_src = project.find(r"src/.+\.py") and not project.has("src/__init__.py")
-    command = [f'PYTHONPATH="$PWD/src" {runner}' if in_src else runner]
-    if packages := _to_install(project):
-        steps += _offline_builds(project, packages)
-        # In an agent's worktree, installing would repoint the owner's own environment.
-        command.insert(0, f"[ ~ != {HOME} ] || {_editable_install(project, packages)}")
+    if built:
+        steps += _offline_builds(project, built)
     mine = _interpreter(project)
     if steps:
         program = mine.program if mine and not in_image else "python3"
@@ -73,15 +95,39 @@ def recipe(project: Project, in_image: bool) -> Recipe | None:
         if mine and not in_image and not mine.makes_venvs:
             caveats.append(f"{program} cannot make environments. Install {program}-venv.")
     return Recipe(
-        command=command,
+        suites=suites,
         image=f"python:3.{_image_minor(project, mine)}",
         toolchain=mine.prefix if mine else None,
         prepare=steps,
         inputs=install.inputs,
         setup=install.in_worktree(mine.program if mine and mine.makes_venvs else None),
-        note="The project itself is installed only inside a check." if packages else "",
+        env=junit.variables(project, commands),
         caveats=caveats,
     )
+
+
+def _suite(project: Project, package: Project, runner: str, installed: list[str]) -> Suite:
+    reports = []
+    if runner == _PYTEST:
+        # Other projects have their own checks, and their own dependencies.
+        for folder in package.hidden:
+            runner += f" --ignore {shlex.quote(relpath(folder, package.folder))}"
+        settings = package.nearest("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")
+        # Too little coverage fails the run, and no report says so.
+        has_floor = package.mentions(settings, "--cov") and package.mentions(
+            [*settings, ".coveragerc"], "fail.under"
+        )
+        if junit.is_possible(project) and not has_floor:
+            runner, reports = f"{runner} $PYTEST_JUNIT", [junit.REPORT]
+    if package.find(r"src/.+\.py") and not package.has("src/__init__.py"):
+        runner = f'PYTHONPATH="$PWD/src" {runner}'
+    folder = relpath(package.folder, project.folder)
+    suite = Suite(package=folder, command=within(folder, [runner]), uses=installed, reports=reports)
+    if installed:
+        # In an agent's worktree, installing would repoint the owner's own environment.
+        suite.command.insert(0, only_in_a_check(_editable_install(project, installed)))
+        suite.note = "The repository's own packages are installed only inside a check."
+    return suite
 
 
 def _runner(project: Project) -> str | None:
@@ -91,7 +137,7 @@ def _runner(project: Project) -> str | None:
     if not tests and not configured and not project.mentions(settings, r"python_files"):
         return None
     if configured or project.mentions(settings + tests, r"\bpytest\b|^(async )?def test"):
-        return "python3 -m pytest"
+        return _PYTEST
     if project.has("manage.py"):
         return "python3 manage.py test"
     # unittest passes over what it cannot discover, and before 3.12 it passes with no test at all.
@@ -102,7 +148,7 @@ def _runner(project: Project) -> str | None:
             return "python3 -m unittest"
         if len(folders) == 1 and not project.has(f"{min(folders)}/__init__.py"):
             return shlex.join(["python3", "-m", "unittest", "discover", "-s", *folders])
-    return "python3 -m pytest"
+    return _PYTEST
 
 
 def _is_importable(project: Project, folder: str) -> bool:
@@ -111,24 +157,16 @@ def _is_importable(project: Project, folder: str) -> bool:
     return bool(project.has(f"{folder}/__init__.py")) and _is_importable(project, dirname(folder))
 
 
-def _to_install(project: Project) -> list[str]:
-    """The packages for which being importable is not enough."""
-    pyproject = project.toml("pyproject.toml")
-    globs = pyproject.texts("tool.uv.workspace.members")
-    globs += [f"!{glob}" for glob in pyproject.texts("tool.uv.workspace.exclude")]
-    members = [f"./{folder}" for folder in project.members(globs, "pyproject.toml")]
-    if not pyproject.at("build-system") and not project.has("setup.py"):
-        return members
+def _must_be_installed(project: Project) -> bool:
+    """Whether being importable is not enough."""
     is_plain = project.find(r"(src/)?(?!tests?/|setup\.py|conftest\.py)[^/]+(/__init__)?\.py")
-    manifests = project.has(*_MANIFESTS)
-    if (
+    builders = project.toml("pyproject.toml").texts("build-system.requires")
+    return python_local.is_package(project) and bool(
         not is_plain
-        or project.mentions(manifests, _NEEDS_BUILDING)
-        or re.search(_BUILDERS, " ".join(pyproject.texts("build-system.requires")))
+        or project.mentions([*MANIFESTS], _NEEDS_BUILDING)
+        or re.search(_BUILDERS, " ".join(builders))
         or project.mentions(project.find(r"(?!docs?/).+\.py"), _READS_METADATA)
-    ):
-        return [".", *members]
-    return members
+    )
 
 
 def _offline_builds(project: Project, packages: list[str]) -> list[str]:
@@ -145,21 +183,20 @@ def _offline_builds(project: Project, packages: list[str]) -> list[str]:
 
 
 def _editable_install(project: Project, packages: list[str]) -> str:
-    manifests = [normpath(join(folder, name)) for folder in packages for name in _MANIFESTS]
+    manifests = [normpath(join(folder, name)) for folder in packages for name in MANIFESTS]
     # A check has no git folder to take a version from.
     words = [
         f"{name}=0" for tool, name in _VERSION_FROM_GIT.items() if project.mentions(manifests, tool)
     ]
-    words += ["pip install -q --no-deps", *(f"-e {shlex.quote(folder)}" for folder in packages)]
+    paths = [folder if folder.startswith(".") else f"./{folder}" for folder in packages]
+    words += ["pip install -q --no-deps", *(f"-e {shlex.quote(path)}" for path in paths)]
     return " ".join(words)
 
 
 def _minors(project: Project) -> range:
     """The versions of Python 3 that the project allows."""
-    pins = project.text(".python-version") + " ".join(
-        re.findall(r"^python\s+(.+)", project.text(".tool-versions"), re.MULTILINE)
-    )
-    if pin := re.search(r"^3\.(\d+)", pins, re.MULTILINE):
+    pins = "\n".join(map(project.text, project.nearest(".python-version", ".tool-versions")))
+    if pin := re.search(r"^(?:python\s+)?3\.(\d+)", pins, re.MULTILINE):
         return range(int(pin[1]), int(pin[1]) + 1)
     pyproject = project.toml("pyproject.toml")
     wanted = pyproject.get("project.requires-python", "")

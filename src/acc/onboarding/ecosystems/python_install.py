@@ -4,23 +4,28 @@ import ast
 import re
 import shlex
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from posixpath import dirname, join, normpath
 from typing import Any
 
+from acc.onboarding.ecosystems import python_local
 from acc.onboarding.project import Document, Project
 
 _TEST = ("test", "tests", "testing")
 _DEVELOPMENT = ("dev", "develop", "development")
 _INCLUDE = re.compile(r"^(?:-[rc]|--requirement|--constraint)[ =]*(\S+)", re.MULTILINE)
-# A line such as `-e .[test]`, for both Python and sed.
-_OWN_SOURCE = r"^(-e|--editable)?[ =]*(file:)?\.\/?(\[.*\])?\s*(#.*)?$"
+# A line such as `-e .[test]` or `../lib`, for both Python and sed.
+_OWN_SOURCE = r"^(-e|--editable)?[ =]*(file:)?[./]*\.(\/[-_/a-zA-Z0-9]*)?(\[.*\])?\s*(#.*)?$"
 _UV = "pip install uv"
 
 
 class Install:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, local: list[str]) -> None:
+        """`local` are the repository's other packages that it needs, which are left out too."""
         self._project = project
+        self._local = local
+        self._members = python_local.members(project)
         self._pyproject = project.toml("pyproject.toml")
         self._setup = _setup_arguments(project)
         self.steps: list[str] = []
@@ -38,6 +43,7 @@ class Install:
             if self._pyproject.at("project") is None:
                 self._setup_script()
             self._metadata()
+            self._for_pip += [word for folder in self._buildable() for word in ("-e", folder)]
         if not self._covers_tests:
             self._copy(self._task_runner_needs(), "the test runner's settings")
 
@@ -65,18 +71,31 @@ class Install:
                 return picked
         return [[] for _ in tables]
 
-    def _extras_and_groups(self) -> list[list[str]]:
-        table = self._pyproject.table
-        return self._pick(table("project.optional-dependencies"), table("dependency-groups"))
+    def _extras_and_groups(self, members: Sequence[str] = ()) -> list[list[str]]:
+        manifests = [self._project.toml(f"{folder}/pyproject.toml") for folder in [".", *members]]
+        return self._pick(
+            *(
+                {name: None for manifest in manifests for name in manifest.table(key)}
+                for key in ("project.optional-dependencies", "dependency-groups")
+            )
+        )
+
+    def _manifests(self) -> list[str]:
+        return self._project.has(*(f"{folder}/pyproject.toml" for folder in self._local))
+
+    def _buildable(self) -> list[str]:
+        return [f"./{f}" for f in self._local if python_local.is_package(self._project.at(f))]
 
     def _uv(self) -> None:
-        extras, groups = self._extras_and_groups()
-        sync = "uv sync --frozen --inexact --no-install-workspace"
-        sync += _options("--extra", extras) + _options("--group", groups)
-        self.inputs += ["pyproject.toml", "uv.lock", *self._project.has("uv.toml")]
+        extras, groups = self._extras_and_groups(self._members)
+        options = _options("--extra", extras) + _options("--group", groups)
         if self._pyproject.at("tool.uv.workspace"):
-            sync += " --all-packages"
-        self._own_tool = "uv", sync.replace(" --inexact --no-install-workspace", "")
+            options += " --all-packages"
+        skipped = "workspace" if self._local == self._members else "local"
+        sync = f"uv sync --frozen --inexact --no-install-{skipped}{options}"
+        self.inputs += ["pyproject.toml", "uv.lock", *self._project.has("uv.toml")]
+        self.inputs += self._manifests()
+        self._own_tool = "uv", f"uv sync --frozen{options}"
         self.steps += [_UV, f"UV_PROJECT_ENVIRONMENT=~/.local {sync}"]
 
     def _poetry(self) -> None:
@@ -88,6 +107,9 @@ class Install:
         options = _options("--extras", extras) + _options("--with", groups)
         self.inputs += self._project.has("pyproject.toml", "poetry.lock")
         self._own_tool = "poetry", f"POETRY_VIRTUALENVS_IN_PROJECT=true poetry install{options}"
+        if self._local:
+            self.inputs += self._manifests()
+            options += " --no-directory"
         self.steps += [
             # Apart, since Poetry's own dependencies would clash with the project's.
             "python3 -m venv /tmp/poetry",
@@ -141,8 +163,15 @@ class Install:
         elif needs:
             options = f" -r pyproject.toml{_options('--extra', extras)}{options}"
         if options:
-            # pip cannot install a project's dependencies without the project.
             self.inputs.append("pyproject.toml")
+        if manifests := self._manifests():
+            # Their dependencies, and no release that an index has under their names.
+            names = [python_local.name(self._project.at(f)) for f in [".", *self._local]]
+            self.inputs += manifests
+            self.steps.append(f"printf '%s\\n' {shlex.join(filter(None, names))} > /tmp/ours")
+            options += _options("-r", [*map(shlex.quote, manifests)]) + " --excludes /tmp/ours"
+        if options:
+            # pip cannot install a project's dependencies without the project.
             self.steps += [_UV, f"uv pip install -p ~/.local{options}"]
 
     def _task_runner_needs(self) -> list[str]:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from posixpath import dirname, join, normpath
 
-from acc.onboarding.project import Document, Project
-from acc.onboarding.recipe import Recipe
+from acc.onboarding.project import Document, Project, is_inside
+from acc.onboarding.recipe import Recipe, Suite
 from acc.runtimes.protocol import HOME
 
 NAME = "rust"
+SOURCE = r".+\.rs|(.+/)?Cargo\.toml"
 
 _TARGET_FOLDERS = {"bin": "src/bin", "example": "examples", "test": "tests", "bench": "benches"}
 
@@ -19,10 +20,34 @@ def used_by(project: Project) -> bool:
     return bool(project.has("Cargo.toml"))
 
 
-def recipe(project: Project, in_image: bool) -> Recipe | None:
+def members(project: Project) -> list[str]:
+    """Cargo refuses any other package below a workspace, unless it is set apart."""
+    manifest = project.toml("Cargo.toml")
+    if manifest.at("workspace") is None:
+        return []
+    inner = project.find(r".+/Cargo\.toml")
+    apart = [normpath(folder) for folder in manifest.texts("workspace.exclude")]
+    apart += [dirname(path) for path in inner if project.mentions([path], r"^\[workspace\b")]
+    return [f for f in map(dirname, inner) if not any(is_inside(f, other) for other in apart)]
+
+
+def _manifests(project: Project) -> list[str]:
     manifests = project.find(r"(?!vendor/|(.+/)?(fixtures|testdata)/)(.+/)?Cargo\.toml")
-    inputs = manifests + project.has("Cargo.lock", ".cargo/config.toml", ".cargo/config")
-    pins = project.has("rust-toolchain.toml", "rust-toolchain")
+    for path in manifests:  # grows as path dependencies are found
+        folders = re.findall(r"""\bpath\s*=\s*["']([^"']+)""", project.text(path))
+        files = [join(folder, "Cargo.toml") for folder in folders]
+        if project.mentions([path], r"\bworkspace\s*=\s*true"):
+            files += project.at(dirname(path)).nearest("Cargo.toml")
+        found = project.has(*(normpath(join(dirname(path), file)) for file in files))
+        manifests += [file for file in dict.fromkeys(found) if file not in manifests]
+    return manifests
+
+
+def recipe(project: Project, in_image: bool) -> Recipe | None:
+    manifests = _manifests(project)
+    inputs = manifests + project.has("Cargo.lock")
+    inputs += project.nearest(".cargo/config.toml", ".cargo/config")
+    pins = project.nearest("rust-toolchain.toml", "rust-toolchain")
     stubs = shlex.join(sorted({file for path in manifests for file in _targets(project, path)}))
     fetch = "cargo fetch --locked" if project.has("Cargo.lock") else "cargo fetch"
     # Cargo reads no manifest whose targets are missing, so empty files stand in for a moment.
@@ -39,7 +64,7 @@ def recipe(project: Project, in_image: bool) -> Recipe | None:
     home = project.ask("rustc", "--print", "sysroot")
     pinned = re.search(r"\b1\.\d+", project.text(pins[0])) if pins else None
     return Recipe(
-        command=["cargo test --workspace" if is_workspace else "cargo test"],
+        suites=[Suite(command=["cargo test --workspace" if is_workspace else "cargo test"])],
         image=f"rust:{pinned[0] if pinned else 1}",
         toolchain=Path(home) if home else None,
         prepare=prepare,
