@@ -115,10 +115,11 @@ def _user(part: Part, suite: Suite, packages: dict[str, str]) -> triggers.User:
 
 def _inputs(part: Part, is_alone: bool) -> tuple[str, ...]:
     """As in `.gitignore`, a bare name also stands for its namesakes in every folder."""
-    paths = list(dict.fromkeys(map(part.project.path, part.recipe.inputs)))
+    named = dict.fromkeys(map(part.project.path, part.recipe.inputs))
+    paths = [path for path in named if not path.startswith(("/", "../"))]
     if is_alone:
         return tuple(path for path in paths if "/" not in path or basename(path) not in paths)
-    return tuple(f"/{path}" for path in paths)
+    return tuple(path if "/" in path else f"./{path}" for path in paths)
 
 
 def _names(packages: list[tuple[str, str]]) -> list[str]:
@@ -140,4 +141,4 @@ def _names(packages: list[tuple[str, str]]) -> list[str]:
 
 
 def _slug(text: str) -> str:
-    return "-".join(re.findall(r"[a-z0-9_]+", text.lower()))[-48:].strip("-_") or "project"
+    return "-".join(re.findall(r"[a-z0-9_]+", text.lower()))[-36:].strip("-_") or "project"

@@ -59,4 +59,4 @@ def within(folder: str, steps: list[str]) -> list[str]:
 
 def only_in_a_check(step: str) -> str:
     """Agents run a check's command in their worktrees too."""
-    return f"[ ~ != {HOME} ] || {step}"
+    return f"if [ ~ = {HOME} ]; then {step}; fi"

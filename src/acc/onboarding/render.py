@@ -113,7 +113,7 @@ def _worktrees(parts: Sequence[Part], private_files: Sequence[str]) -> list[str]
     ]
     note = "Runs once in each worktree. Without `|| echo`, a failure keeps the agent from starting."
     text = "\n".join(lines)
-    setup = tomlkit.string(f"\n{text}\n", literal=True, multiline=True) if lines else None
+    setup = _block(text) if lines else None
     section = _section("worktrees", note if lines else "", setup=setup)
     if private_files:
         globs = [re.sub(r"[][*?!#\\]", r"\\\g<0>", name) for name in private_files]
@@ -127,8 +127,12 @@ def _script(text: str, wrap: bool = True) -> Item | None:
         # Between steps only: not inside brackets or quotes.
         lines = re.sub(r"""(\([^()]*\)|'[^']*'|"[^"]*")| && """, lambda m: m[1] or " &&\n", text)
         if "\n" in lines:
-            return tomlkit.string(f"\n{lines}\n", literal=True, multiline=True)
+            return _block(lines)
     return tomlkit.string(text, literal='"' in text and "'" not in text) if text else None
+
+
+def _block(text: str) -> Item:
+    return tomlkit.value(f"'''\n{text}\n'''")
 
 
 def _section(heading: str, note: str = "", **values: Any) -> str:

@@ -70,7 +70,7 @@ class _Layout:
 
     def globs(self, unused: set[str]) -> list[str]:
         globs = [
-            f"{'!' * (folder in unused)}{literal(folder)}/**"
+            f"{'!' * (folder in unused)}{literal(folder)[1:]}/**"
             for folder in sorted(self._folders - {"."})
             if (folder in unused) != (self._owner(dirname(folder)) in unused)
         ]
