@@ -123,25 +123,24 @@ def test_a_pnpm_workspace_with_a_python_package_beside_it(owner):
     owner.commit(WORKSPACE | PYTHON | {"package.json": json.dumps(root)})
     lock(owner)
     assert set(init(owner).checks.required) == {"lib", "app", "python"}
-    owner.agent("good", f"""
-        assert os.path.isdir("packages/lib/node_modules/is-number")
-        subprocess.run(["python/.venv/bin/python", "-c", "import six"], check=True)
-        commit({LIB!r}, {DOUBLE.replace("n * 2", "n + n")!r})
+    owner.agent("dev", f"""
+        match os.environ["ACC_RUN"]:
+            case "R1":
+                assert os.path.isdir("packages/lib/node_modules/is-number")
+                subprocess.run(["python/.venv/bin/python", "-c", "import six"], check=True)
+                commit({LIB!r}, {DOUBLE.replace("n * 2", "n + n")!r})
+            case "R2":
+                commit({PRICES!r}, {TOTAL.replace("items", "things")!r})
+                commit({LIB!r}, {DOUBLE.replace("n * 2", "n * 3")!r})
+            case "R3":
+                wait_for("second-try")
+                agent.run("git checkout integration -- packages")
+                commit({PRICES!r}, {TOTAL.replace("sum", "max")!r})
+            case _:
+                wait_for("never")
         hand_off()
     """)  # fmt: skip
-    owner.agent("bad", f"""
-        if os.environ["ACC_RUN"] == "R2":
-            commit({PRICES!r}, {TOTAL + "# Still right."!r})
-            commit({LIB!r}, {DOUBLE.replace("n * 2", "n * 3")!r})
-        elif os.environ["ACC_RUN"] == "R3":
-            wait_for("second-try")
-            agent.run("git checkout integration -- packages")
-            commit({PRICES!r}, {TOTAL.replace("sum", "max")!r})
-        else:
-            wait_for("never")
-        hand_off()
-    """)  # fmt: skip
-    owner.up().start(agent="good")
+    owner.up().start()
 
     owner.reaches("in_review")
     first = results(owner, "ACC-1")
@@ -155,8 +154,8 @@ def test_a_pnpm_workspace_with_a_python_package_beside_it(owner):
     def tried(times):
         until(lambda: len(owner.issue("ACC-2")["runs"]) > times, lambda: owner.text("events"))
 
-    owner.start(agent="bad")
-    until(lambda: owner.issue("ACC-2")["checks"])
+    owner.start()
+    until(lambda: owner.issue("ACC-2")["checks"], lambda: owner.text("events"))
     tried(1)
     assert results(owner, "ACC-2") == {
         "lib": ("passed", "cached"),

@@ -135,6 +135,23 @@ def test_a_project_at_the_root_keeps_its_sources_and_leaves_out_inner_ones(bench
     assert called_for(specs, "plugins/extra/a.py") == {"python", "extra"}
 
 
+def test_reaching_into_another_project_depends_on_all_of_it(bench):
+    files = workspace("js") | node("js/packages/ui", "icons") | node("js/packages/icons")
+    files |= python("api") | {"api/serve.py": 'HERE / ".." / "js" / "packages/ui/dist"'}
+    assert called_for(checks(bench, files), "js/packages/icons/a.js") == {"icons", "ui", "api"}
+
+
+def test_rust_beside_python_is_part_of_it(bench):
+    files = python(".") | node("web") | {"Cargo.toml": "[workspace]", "crates/a/Cargo.toml": ""}
+    assert called_for(checks(bench, files), "crates/a/src/lib.rs") == {"python", "rust"}
+
+
+def test_a_member_among_fixtures_belongs_to_the_tests_around_it(bench):
+    files = python(".") | {"package.json": {"workspaces": ["tests/mocks/*", "ui"]}} | node("ui")
+    specs = checks(bench, files | node("tests/mocks/a"))
+    assert "python" in called_for(specs, "tests/mocks/a/index.js")
+
+
 def test_members_share_a_prepare_result_and_others_inherit_none_of_it(bench):
     files = workspace() | node("packages/a", test="vitest") | node("packages/b", test="jest")
     a, b, go = checks(bench, files | {"go/go.mod": ""}).values()

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from posixpath import basename
+from posixpath import basename, dirname
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -11,11 +11,13 @@ from acc.core.config import CheckTable
 from acc.core.quoting import listed
 from acc.errors import Refusal
 from acc.onboarding import discovery, triggers
-from acc.onboarding.ecosystems import ECOSYSTEMS
+from acc.onboarding.ecosystems import ECOSYSTEMS, rust
 from acc.onboarding.project import Project
 from acc.onboarding.recipe import Ecosystem, Recipe, Suite, within
 
 MAX_PROJECTS = 20
+
+Packages = list[tuple[Ecosystem, str, set[str]]]  # each project's language, folder and packages
 
 
 class Part(NamedTuple):
@@ -61,12 +63,13 @@ def make(repository: Project, in_image: bool) -> Plan:
             f"Only {MAX_PROJECTS} projects are set up, which leaves out {listed(rest)}. "
             "Add their checks under [checks.required]."
         )
-    packages: dict[str, str] = {}  # each folder's language
+    packages: Packages = []
     for ecosystem, project in plan.projects:
         try:
             recipe = ecosystem.recipe(project, in_image)
-            folders = map(project.path, [".", *ecosystem.members(project)])
-            packages |= dict.fromkeys(folders, ecosystem.NAME)
+            # A member among the fixtures belongs to the tests around it.
+            members = [f for f in ecosystem.members(project) if not discovery.is_aside(dirname(f))]
+            packages.append((ecosystem, project.folder, set(map(project.path, [".", *members]))))
         except Refusal as refusal:
             plan.caveats.append(str(refusal))
             continue
@@ -82,11 +85,12 @@ def make(repository: Project, in_image: bool) -> Plan:
 
 
 def _checks(
-    repository: Project, parts: list[Part], packages: dict[str, str], in_image: bool
+    repository: Project, parts: list[Part], packages: Packages, in_image: bool
 ) -> dict[str, Check]:
     suites = [(part, suite) for part in parts for suite in part.recipe.suites]
     users = [_user(part, suite, packages) for part, suite in suites]
-    all_paths = triggers.paths(repository, set(packages), users) if len(users) > 1 else [[]]
+    projects = [folders for _, _, folders in packages]
+    all_paths = triggers.paths(repository, projects, users) if len(users) > 1 else [[]]
     names = _names([(part.ecosystem.NAME, part.project.path(s.package)) for part, s in suites])
     is_alone = all(part.project.folder == "." for part in parts)
     checks = {}
@@ -105,11 +109,15 @@ def _checks(
     return checks
 
 
-def _user(part: Part, suite: Suite, packages: dict[str, str]) -> triggers.User:
+def _user(part: Part, suite: Suite, packages: Packages) -> triggers.User:
     package = part.project.path(suite.package)
     uses = [part.project.path(folder) for folder in suite.uses]
-    if package == ".":  # Its tests may well import any package of its language.
-        uses += [folder for folder, name in packages.items() if name == part.ecosystem.NAME]
+    for ecosystem, home, folders in packages:
+        # Tests at the root may import any package of their language, and Rust is built into others.
+        if (ecosystem is part.ecosystem and package == ".") or (
+            ecosystem is rust and home == package
+        ):
+            uses += folders
     return triggers.User(package, uses, part.ecosystem.SOURCE)
 
 

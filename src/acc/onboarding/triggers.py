@@ -29,9 +29,9 @@ class User(NamedTuple):
     source: str  # matches the files of its language
 
 
-def paths(repository: Project, packages: set[str], users: Sequence[User]) -> list[list[str]]:
-    """For each check its `paths`, which are empty if it always runs."""
-    layout = _Layout(repository, packages)
+def paths(repository: Project, projects: list[set[str]], users: Sequence[User]) -> list[list[str]]:
+    """For each check its `paths`, empty if it always runs. A project is its packages' folders."""
+    layout = _Layout(repository, projects, users)
     needs = [layout.needs(user) for user in users]
     # What no check uses is treated as shared, so that no change is left without one.
     covered = set().union(*needs)
@@ -39,11 +39,14 @@ def paths(repository: Project, packages: set[str], users: Sequence[User]) -> lis
 
 
 class _Layout:
-    def __init__(self, repository: Project, packages: set[str]) -> None:
-        self._repository = repository
+    def __init__(
+        self, repository: Project, projects: list[set[str]], users: Sequence[User]
+    ) -> None:
+        self._repository, self._projects, self._users = repository, projects, users
+        packages = set().union(*projects)
         # A project at the root shares it with everyone, but has these to itself.
         tops = {path.partition("/")[0] for path in repository.find(_SOURCE_FOLDER)}
-        self._root_sources = {top for top in tops if not any(is_inside(p, top) for p in packages)}
+        self._root_sources = tops - packages if any(u.package == "." for u in users) else set()
         self._folders = {".", *packages, *self._root_sources}
         self._files: dict[str, list[str]] = defaultdict(list)
         for path in repository.files:
@@ -52,7 +55,8 @@ class _Layout:
 
     def needs(self, user: User) -> set[str]:
         above = {folder for folder in self._folders if is_inside(user.package, folder)}
-        pending = [user.package, *map(self._owner, user.uses)]
+        declared = {user.package, *map(self._owner, user.uses)}
+        pending = [*declared]
         pending += [top for top in self._root_sources if self._read_by(user, top)]
         if user.package == ".":
             pending += self._root_sources
@@ -66,6 +70,8 @@ class _Layout:
             needed.add(folder)
             pending += [inner for inner in self._folders if is_inside(inner, folder)]
             pending += self._named_by(folder)
+            if folder not in declared:
+                pending += self._with(folder)
         return needed | above
 
     def globs(self, unused: set[str]) -> list[str]:
@@ -75,6 +81,12 @@ class _Layout:
             if (folder in unused) != (self._owner(dirname(folder)) in unused)
         ]
         return ["**", *globs] if globs else []
+
+    def _with(self, folder: str) -> list[str]:
+        """All that a package may need: its whole project, and what that uses."""
+        whole = {each for project in self._projects if folder in project for each in project}
+        uses = (used for user in self._users if user.package in whole for used in user.uses)
+        return [*whole, *map(self._owner, uses)]
 
     def _read_by(self, user: User, folder: str) -> list[str]:
         return [path for path in self._files[folder] if re.fullmatch(user.source, path)]

@@ -27,7 +27,7 @@ _SETTINGS = (
 )
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
 # Left to itself, pnpm puts its store among the source, as the home folder is another mount.
-_STORE = "--store-dir ~/.pnpm-store"
+_STORE = "~/.pnpm-store"
 
 
 class Manager(NamedTuple):
@@ -163,8 +163,8 @@ def _relink(manager: Manager, workspace: Workspace, uses: list[str]) -> list[str
     """Renews the copies of local packages, and the links to their programs."""
     has_programs = any(workspace.packages[folder].at("bin") for folder in uses)
     if manager.name == "pnpm" and uses and (has_programs or workspace.has_copies):
-        options = f"--offline --ignore-scripts --config.optimistic-repeat-install=false {_STORE}"
-        return [only_in_a_check(f"pnpm install {options}")]
+        options = "--offline --ignore-scripts --config.optimistic-repeat-install=false"
+        return [only_in_a_check(f"pnpm install {options} --store-dir {_STORE}")]
     return ["npm rebuild --ignore-scripts"] if has_programs and not manager.is_berry else []
 
 
@@ -198,7 +198,10 @@ def _prepare(project: Project, manager: Manager, workspace: Workspace) -> list[s
             place = [] if folder == "." else ["--prefix", folder]
             steps.append(shlex.join(["npm", "pkg", "delete", *hooks, *place]))
     install = _install(manager, locked=bool(project.has(*_LOCKS[manager.name])))
-    return [*steps, f"{install} {_STORE}" if manager.name == "pnpm" else install]
+    if manager.name != "pnpm":
+        return [*steps, install]
+    # The store links back to the project, and Docker copies no link that leaves the home folder.
+    return [*steps, f"{install} --store-dir {_STORE}", f"rm -rf {_STORE}/*/projects"]
 
 
 def _install(manager: Manager, locked: bool) -> str:
