@@ -32,6 +32,11 @@ def test_pytest_runs_to_its_end_and_reports_only_in_a_check(bench):
         (package("eslint . && TZ=UTC jest"), "npm test -- $JEST_JUNIT"),
         (package("vitest") | {"pnpm-lock.yaml": ""}, "pnpm test $VITEST_JUNIT"),
         (package("node --import tsx --test a.ts"), "NODE_OPTIONS=$NODE_JUNIT npm test"),
+        (
+            package("vitest && tsc") | {"yarn.lock": ""},
+            "yarn exec -- tsc && yarn exec -- vitest $VITEST_JUNIT",
+        ),
+        (package("node --test && tsc"), "npx -c 'tsc' && NODE_OPTIONS=$NODE_JUNIT node --test"),
         (package("vitest && tsc"), "npx -c 'tsc' && npx vitest $VITEST_JUNIT"),
         (
             package("npm run unit", unit="jest", posttest="npm run lint"),

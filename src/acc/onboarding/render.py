@@ -73,11 +73,12 @@ def _checks(runtime: str, toolchain: Sequence[str], checks: Mapping[str, Check])
 
 
 def _shared(tables: list[CheckTable]) -> CheckTable:
-    """The root's commonest environment is written once, unless another has as good a claim."""
+    """What goes under `[checks]`: the only environment, or one that the root's checks share."""
     at_root = [table for table in tables if table.folder == "."]
-    ranks = Counter(table.prepare for table in at_root).most_common(1)
-    if ranks and (ranks[0][1] > 1 or len(tables) == 1) and (ranks[0][0] or len(tables) == 1):
-        return next(table for table in at_root if table.prepare == ranks[0][0])
+    uses = Counter[str | None](table.prepare for table in at_root if table.prepare)
+    for table in at_root:
+        if len(tables) == 1 or uses[table.prepare] > 1:
+            return table
     return CheckTable(command="", image="", prepare="", prepare_inputs=())
 
 

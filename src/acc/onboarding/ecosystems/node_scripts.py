@@ -101,8 +101,8 @@ class Scripts:
             r"""["'$(;|=]|\bcd """, " ".join(steps)
         ):
             others = [self._standalone(other) for other in before + after]
-            run = f"npx {step}" if self._manager == "npm" else self._standalone(step)
-            separator = ""
+            tool = "npx" if self._manager == "npm" else f"{self._manager} exec --"
+            run, separator = step if step.startswith(("node ", "npx ")) else f"{tool} {step}", ""
         else:
             return []
         if runner == "node":  # It takes no option after a file's name.
@@ -149,7 +149,7 @@ class Scripts:
         """Outside a script, the package's tools are not on PATH."""
         if _CALL.match(step):
             return step
-        return f"npx -c '{step}'" if self._manager == "npm" else f"{self._manager} exec {step}"
+        return f"npx -c '{step}'" if self._manager == "npm" else f"{self._manager} exec -- {step}"
 
     def _cannot_run(self, step: str) -> bool:
         reached = [name for called in _CALL.findall(step) for name in self._reach(called)]
