@@ -20,3 +20,12 @@ def folder():
     path = Path(tempfile.mkdtemp(dir=cache)).resolve()
     yield path
     shutil.rmtree(path, ignore_errors=True)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """These two tools take seconds to start, so CI runs only their main job."""
+    for item in items:
+        is_slow_tool = "gemini" in item.name or "opencode" in item.name
+        if is_slow_tool and item.get_closest_marker("real") and "test_a_job_" not in item.name:
+            item.add_marker(pytest.mark.slow)

@@ -6,9 +6,10 @@ from tests.support.remote import TOKEN, Teammate
 
 # A title such as "Put two in src/app.txt" is the whole of its brief.
 DEV = r"""
-if merge := re.search(r"git merge [0-9a-f]{40}", agent.prompt):
-    agent.run(merge[0])
-    commit("src/app.txt", "ours and theirs\n")
+if merges := re.findall(r"git merge [0-9a-f]{40}", agent.prompt):
+    agent.run(" && ".join(merges))
+    orders = pathlib.Path.home() / "resolution"
+    exec(orders.read_text() if orders.exists() else r'commit("src/app.txt", "ours and theirs\n")')
 elif agent.resumed:
     commit("src/app.txt", "ours\n")
 else:

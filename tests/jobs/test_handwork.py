@@ -93,6 +93,7 @@ def test_a_diff_applies_as_a_patch_and_shows_no_secret(project):
 
     project.git("apply", "--check", write(project, project.acc("diff", "ACC-1")["text"]))
     assert "+[redacted]" in project.text("diff", "ACC-2")
+    assert [flag["kind"] for flag in project.issue("ACC-2")["flags"]] == ["possible_secret"]
     assert "No work on ACC-3 has begun" in project.refused("diff", "ACC-3")
 
 

@@ -144,13 +144,124 @@ def test_with_no_remote_the_work_lands_on_the_owners_branch_once(project):
         "ACC-2: Put b in src/b.txt",
         "By hand",
     ]
-    assert "No merged issue is missing" in project.refused_at_last("land")
+    assert "No merged issue is left" in project.refused_at_last("land")
     project.acc("sync")
     merged(project, "Put three in src/app.txt")
     project.acc("land")
     assert project.git("rev-parse", "main") == project.tip()
     until(lambda: project.get("/status")["upstream"]["unshipped"] == [])
     assert project.acc("inbox") == []
+
+
+def resolved(project, script):
+    (project.home / "resolution").write_text(script)
+    project.reaches("verified", project.acc("sync")["update"]["issue"])
+
+
+def offered(project, teammate, *keys):
+    return teammate.sees(project.acc("pr", *keys, "--yes")["branch"])
+
+
+def test_a_second_try_that_is_shipped_leaves_no_revert_to_ship(project):
+    teammate = Teammate(project)
+    project.up()
+    merged(project, "Put b in src/b.txt", "Put a in src/a.txt")
+    both = project.acc("pr", "--yes")["branch"]
+    assert f"{both} still offers it" in project.text("revert", "ACC-1", "--reason", "No")
+    assert (
+        offered(project, teammate)
+        == teammate.sees(both)
+        == (
+            ["ACC-2: Put a in src/a.txt"],
+            ["src/a.txt"],
+        )
+    )
+    project.acc("assign", "ACC-1")
+    project.reaches("verified")
+    teammate.squashes(project.acc("pr", "ACC-1", "--yes")["branch"])
+
+    project.acc("sync")
+
+    assert offered(project, teammate)[1] == ["src/a.txt"]
+    assert shown(project, "src/b.txt") == "b"
+
+
+def test_resolving_a_sync_does_not_bring_back_what_was_reverted(project):
+    teammate = Teammate(project)
+    project.up()
+    merged(project, "Put bad in src/bad.txt", "Put mine in src/app.txt")
+    teammate.squashes(project.acc("pr", "ACC-1", "--yes")["branch"])
+    project.acc("revert", "ACC-1", "--reason", "No")
+    teammate.pushes({"src/app.txt": "theirs\n"})
+
+    resolved(project, "commit('src/app.txt', 'both')")
+
+    assert project.git("ls-tree", "--name-only", "integration:src") == "app.txt"
+    assert offered(project, teammate)[1] == ["src/app.txt", "src/bad.txt"]
+
+
+def test_a_resolution_outlives_the_squash_of_an_older_pull_request_and_is_shipped(project):
+    teammate = Teammate(project)
+    project.up()
+    merged(project, "Put old_api in src/use.txt")
+    branch = project.acc("pr", "--yes")["branch"]
+    teammate.pushes({"check.sh": "! grep -r old_api src\n"})
+    resolved(project, "commit('src/use.txt', 'new_api')")
+    teammate.squashes(branch)
+
+    project.acc("sync")
+
+    assert shown(project, "src/use.txt") == "new_api"
+    branch = project.acc("pr", "--yes")["branch"]
+    assert teammate.sees(branch)[1] == ["src/use.txt"]
+    teammate.squashes(branch)
+    project.acc("sync")
+    assert "No merged issue is left" in project.refused_at_last("pr", "--yes")
+
+
+def test_a_pull_request_follows_a_rename_and_holds_no_other_issue(project):
+    lines = "".join(f"{number}\n" for number in range(9))
+    project.commit({"src/app.txt": lines})
+    teammate = Teammate(project)
+    script = DEV.replace('text + "\\n")', f'text + "\\n" + {lines[2:]!r})')
+    project.agent("dev", script).up()
+    merged(project, "Put mine in src/app.txt", "Put other in docs/other.txt")
+    teammate.git("mv", "src/app.txt", "src/main.txt")
+    teammate.pushes({"src/main.txt": f"theirs\n{lines[2:]}"})
+    resolved(project, f"commit('src/main.txt', 'both\\n' + {lines[2:]!r})")
+
+    assert offered(project, teammate, "ACC-1")[1] == ["src/main.txt"]
+    assert offered(project, teammate, "ACC-2")[1] == ["docs/other.txt"]
+
+
+def test_what_a_forced_push_dropped_is_not_pushed_again(project):
+    teammate = Teammate(project)
+    project.up()
+    merged(project, "Put mine in src/app.txt")
+    teammate.pushes({"src/app.txt": "theirs\n", "docs/private.txt": "private\n"})
+    resolved(project, "commit('src/app.txt', 'both')")
+    teammate.git("push", "-q", "--force", "origin", "HEAD~:main")
+
+    assert offered(project, teammate)[1] == ["src/app.txt"]
+    assert "origin/main was rewritten" in project.asks("alert", None)["title"]
+
+
+def test_a_pull_request_that_was_edited_and_then_merged_is_recognised(project):
+    teammate = Teammate(project)
+    project.up()
+    merged(project, "Put draft in src/new.txt")
+    branch = project.acc("pr", "--yes")["branch"]
+    teammate.git("fetch", "-q")
+    teammate.git("switch", "-q", branch)
+    teammate.pushes({"src/new.txt": "polished\n"})
+    teammate.git("switch", "-q", "main")
+    teammate.git("merge", "-q", "--no-ff", "-m", "Merged", branch)
+    teammate.git("push", "-q")
+
+    assert project.acc("sync")["update"]["stage"] == "merged"
+
+    assert shown(project, "src/new.txt") == "polished"
+    assert "No merged issue is left" in project.refused_at_last("pr", "--yes")
 
 
 @pytest.mark.parametrize(

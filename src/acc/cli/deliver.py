@@ -58,7 +58,9 @@ def land(keys: tuple[str, ...]) -> None:
     if not (branch := _git("branch", "--show-current")):
         raise Refusal("no_branch", "No branch is checked out.", "Switch to the one for this work.")
     offer = _prepared(Client(), {"issues": keys, "branch": branch})
-    # If the branch has moved meanwhile, this fails, so it gets only what was checked.
+    if (_git("branch", "--show-current"), _git("rev-parse", "HEAD")) != (branch, offer["base"]):
+        cause = f"Your checkout has left {branch} at {offer['base'][:8]} while the checks ran."
+        raise Refusal("branch_moved", cause, "Nothing has landed. Run `acc land` again.")
     _git("merge", "--ff-only", "--quiet", offer["head"])
     output.show(
         offer, f"{', '.join(offer['issues'])} landed on {branch}, now at {offer['head'][:8]}."

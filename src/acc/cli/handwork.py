@@ -54,12 +54,14 @@ def take(key: str) -> None:
 def submit(key: str, message: str) -> None:
     """Commit your edits as your own, and have them checked and reviewed."""
     client, path = Client(), f"/issues/{segment(key)}"
-    sha = client.send("POST", f"{path}/submit", {"message": message})["sha"]
+    made = client.send("POST", f"{path}/submit", {"message": message})
     found = client.get(path)
-    text = (
-        f"{sha[:8]} is handed in as yours. Checks and review follow: acc events {found['key']} -f"
-    )
-    output.show(found, [text, *[standing(found)] * (found["state"] == "next")])
+    lines = [
+        f"{made['sha'][:8]} is handed in as yours{', with:' if made['paths'] else '.'}",
+        *(f"  {name}" for name in made["paths"]),
+        "Checks and review follow. Any later edit needs another `acc submit`.",
+    ]
+    output.show(found, [*lines, *[standing(found)] * (found["state"] == "next")])
 
 
 COMMANDS = (diff, take, submit)

@@ -54,6 +54,8 @@ def revert(key: str, reason: str, yes: bool) -> None:
         raise Refusal("revert_failed", cause, f"{remedy}, or add an issue that undoes it.")
     lines = [f"{key} is reverted in {update['merge'][:8]}, and is open again: acc assign {key}"]
     lines += [f"These depend on it: {others}"] * bool(others)
+    for place in reply["offered_in"]:
+        lines.append(f"{place} still offers it. Close that, or renew it with `acc pr`.")
     output.show(reply | {"update": update}, lines)
 
 

@@ -202,5 +202,9 @@ def current(state: State, key: str) -> Assignment:
     if assignment and assignment.live:
         return assignment
     issue = state.issues[key]
-    remedy = "" if issue.landed else f"Run `acc assign {issue.id} AGENT`."
+    remedy = (
+        "Add an issue, or `acc revert` it."
+        if issue.landed
+        else f"Run `acc assign {issue.id} AGENT`."
+    )
     raise Refusal("not_assigned", f"{issue.id} is {issue.state}, and nobody is on it.", remedy)

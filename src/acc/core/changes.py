@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, Literal
 
 from msgspec.structs import replace
@@ -11,6 +12,10 @@ from acc.core.base import Command, Context, Event, Events, Record, Stamp
 
 if TYPE_CHECKING:
     from acc.core.state import State
+
+
+Step = tuple[str, str]
+"""A change, as the tree before it and the tree after it."""
 
 
 class Change(Record, frozen=True, kw_only=True):
@@ -24,10 +29,19 @@ class Change(Record, frozen=True, kw_only=True):
     commit: str
     head: str
     landed_at: int
+    brings: str = ""
+    upstream: str = ""
+    """Of a resolution: what its agent had to merge, and the upstream commit in that."""
     arrived: str = ""
     """The upstream commit that holds it, perhaps squashed."""
+    arrived_as: tuple[Step, ...] = ()
+    """What that commit was seen to hold, which may be a whole pull request."""
     settled: bool = False
     """That commit is in the integration branch too."""
+
+    @property
+    def step(self) -> Step:
+        return self.onto, self.commit
 
     @property
     def live(self) -> bool:
@@ -37,10 +51,12 @@ class Change(Record, frozen=True, kw_only=True):
 class ChangeArrived(Event, frozen=True):
     change: str
     commit: str
+    steps: tuple[Step, ...]
     settled: bool
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
-        yield replace(state.changes[self.change], arrived=self.commit, settled=self.settled)
+        change = state.changes[self.change]
+        yield replace(change, arrived=self.commit, arrived_as=self.steps, settled=self.settled)
 
 
 class RecordArrivals(Command, frozen=True):
@@ -49,25 +65,32 @@ class RecordArrivals(Command, frozen=True):
     def decide(self, ctx: Context) -> Events:
         for arrival in self.arrivals:
             known = ctx.state.changes[arrival.change]
-            if (known.arrived, known.settled) != (arrival.commit, arrival.settled):
+            if known.live and (known.arrived, False) != (arrival.commit, arrival.settled):
                 yield arrival
-        for change in unsettled(ctx.state):
-            if change.kind != "resolution":
-                break
-            yield ChangeArrived(change.id, "", True)  # Nothing that it fitted in is left.
 
 
 def unsettled(state: State) -> list[Change]:
     return sorted(state.changes.live(), key=lambda change: change.landed_at)
 
 
-def unshipped(changes: Iterable[Change]) -> list[Change]:
-    """What the upstream branch lacks. A merge and its revert cancel out."""
+def standing(changes: Iterable[Change]) -> list[Change]:
+    """A merge and its revert cancel out, unless the merge has gone upstream."""
     found: list[Change] = []
     for change in changes:
-        undone = [c for c in found if (c.kind, c.issue) == ("merge", change.issue)]
+        undone = [c for c in found if (c.kind, c.issue, c.arrived) == ("merge", change.issue, "")]
         if change.kind == "revert" and undone and not change.arrived:
             found.remove(undone[-1])
-        elif change.kind != "resolution" and not change.arrived:
+        else:
             found.append(change)
     return found
+
+
+def stranded(changes: Iterable[Change]) -> list[Change]:
+    """A resolution goes upstream with the work that it fitted in. These have none left."""
+    return list(takewhile(lambda change: change.kind == "resolution", standing(changes)))
+
+
+def unshipped(changes: Sequence[Change]) -> list[Change]:
+    """What the upstream branch lacks."""
+    own = (change for change in standing(changes) if change.kind != "resolution")
+    return [change for change in (*stranded(changes), *own) if not change.arrived]

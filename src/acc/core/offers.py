@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from acc.core import changes, checks, names, proof
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
-from acc.core.changes import Change
+from acc.core.changes import Change, Step
 from acc.errors import Refusal
 
 if TYPE_CHECKING:
@@ -34,6 +34,10 @@ class Offer(Record, frozen=True, kw_only=True):
     remedy: str = ""
     pushed: bool = False
     url: str = ""
+
+    @property
+    def step(self) -> Step:
+        return self.base, self.head
 
     @property
     def live(self) -> bool:
@@ -109,20 +113,18 @@ class RequestOffer(Command, frozen=True):
         yield OfferMade(offer)
 
     def _chosen(self, state: State) -> list[Change]:
-        missing = (each for each in changes.unsettled(state) if each.id not in self.there_already)
-        ready = changes.unshipped(missing)
+        missing = [each for each in changes.unsettled(state) if each.id not in self.there_already]
+        if not self.to_push:
+            missing = [replace(each, arrived="") for each in missing]
+        ready = [state.changes[each.id] for each in changes.unshipped(missing)]
         keys = [state.issues[key].id for key in self.issues]
+        remedy = "See `acc status`." if self.to_push else "What is upstream comes with `git pull`."
         for issue in map(state.issues.__getitem__, keys):
             if not any(change.issue == issue.id for change in ready):
-                how = (
-                    f"has nothing that {self.target} lacks" if issue.landed else f"is {issue.state}"
-                )
-                raise Refusal(
-                    "nothing_to_offer", f"{issue.id} {how}.", "Name merged issues, or none."
-                )
+                how = "has been delivered" if issue.landed else f"is {issue.state}"
+                raise Refusal("nothing_to_offer", f"{issue.id} {how}.", remedy)
         if not ready:
-            cause = f"No merged issue is missing from {self.target}."
-            raise Refusal("nothing_to_offer", cause, "See `acc issue list`.")
+            raise Refusal("nothing_to_offer", f"No merged issue is left for {self.target}.", remedy)
         return [change for change in ready if change.issue in keys or not keys]
 
 
@@ -166,15 +168,26 @@ class RecordPush(Command, frozen=True):
             yield OfferPushed(offer.id, self.url)
 
 
+def pushed_with(state: State, change: Change) -> list[str]:
+    """The branches that still offer a change."""
+    latest = {offer.branch: offer for offer in state.offers if offer.pushed}
+    offering = (offer for offer in latest.values() if change.id in offer.changes)
+    return [] if change.arrived else [offer.url or offer.branch or "" for offer in offering]
+
+
 def _recipe(offer: Offer) -> tuple[object, ...]:
     return offer.base, offer.changes, offer.branch, offer.whole
 
 
 def _branch(ctx: Context, chosen: list[Change]) -> str:
-    """That of an earlier push of its first change, which is then brought up to date."""
-    first = chosen[0]
+    """That of an earlier push which this one replaces: it begins with the same standing change."""
+    first, left = chosen[0], {c.id for c in changes.unshipped(changes.unsettled(ctx.state))}
     for earlier in ctx.state.offers.newest_first():
-        if earlier.pushed and earlier.branch and earlier.changes[0] == first.id:
+        if (
+            earlier.pushed
+            and earlier.branch
+            and [id for id in earlier.changes if id in left][:1] == [first.id]
+        ):
             return earlier.branch
     issue = ctx.state.issues[first.issue]
     again = len(issue.reversals)

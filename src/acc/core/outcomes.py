@@ -187,7 +187,9 @@ def submit(ctx: Context, assignment: Assignment, work: Work, *flags: Flag) -> Ev
         yield from return_out_of_scope(ctx, submission, outside, work.base)
     elif brings and not work.brought:
         yield from issues.move(ctx, key, "handoff_received")
-        feedback = f"Your branch does not hold {brings}. Merge it with `git merge`, and hand off."
+        feedback = (
+            f"Your branch does not hold {brings}. Merge as your assignment says, and hand off."
+        )
         yield from rework.send_back(ctx, key, "it lacks the upstream commit", feedback)
     elif not (work.changed or work.brought):
         yield from issues.move(ctx, key, "handoff_received")

@@ -78,6 +78,8 @@ class ConcludeChecks(Command, frozen=True):
     changed: list[str]
     claims: tuple[Claim, ...]
     log_ends: dict[str, str]
+    secrets: tuple[str, ...] = ()
+    """Files to which it adds what looks like one."""
 
     def decide(self, ctx: Context) -> Events:
         submission = ctx.state.submissions[self.submission]
@@ -98,6 +100,9 @@ class ConcludeChecks(Command, frozen=True):
             feedback.append("Put this right, commit, and hand off again with what you really saw.")
             yield from rework.send_back(ctx, submission.issue, reason, "\n\n".join(feedback))
             return
+        if self.secrets:
+            detail = f"It adds what looks like a secret to {listed(list(self.secrets))}"
+            yield Flagged(submission.id, Flag("possible_secret", detail))
         if not specs:
             yield Flagged(submission.id, Flag("unproved", "No check applies, so nothing is proved"))
         yield from reviews.request(ctx, submission)

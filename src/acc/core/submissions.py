@@ -136,6 +136,15 @@ class StageReached(Event, frozen=True):
                 commit=submission.merge,
                 head=submission.sha,
                 landed_at=stamp.seq,
+                upstream=next(
+                    (
+                        u.source
+                        for u in state.updates
+                        if u.issue == submission.issue and u.kind == "sync"
+                    ),
+                    "",
+                ),
+                brings=state.issues[submission.issue].brings,
             )
 
 

@@ -28,7 +28,10 @@ class SyncHandedOver(Event, frozen=True):
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         update = state.updates[self.update]
-        yield replace(state.issues[self.issue], brings=update.source)
+        # A plain merge of the upstream branch would bring back what was squashed and then reverted.
+        is_strict = any(change.kind == "revert" for change in state.changes.live())
+        brings = update.to_merge[-1] if is_strict else update.source
+        yield replace(state.issues[self.issue], brings=brings)
         yield replace(update, stage="handed_over", issue=self.issue, detail="")
 
 
@@ -82,10 +85,11 @@ def was_tried(state: State, commit: str) -> bool:
 
 
 def draft(update: Update) -> Draft:
+    commands = " && ".join(f"git merge {sha}" for sha in update.to_merge)
     parts = [
         f"{update.words} does not go together with the integration branch as it is:",
         fenced(update.problem),
-        f"Run `git merge {update.source}`, put right what conflicts or fails, and commit. "
+        f"Run `{commands}`, put right what conflicts or fails, and commit. "
         "Keep it a merge: do not rebase or squash. `git show --cc` shows the resolution alone.",
         update.detail,
         "## Acceptance criteria",

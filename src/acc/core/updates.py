@@ -45,6 +45,8 @@ class Update(Record, frozen=True, kw_only=True):
     onto: str = ""
     problem: str = ""
     detail: str = ""
+    to_merge: tuple[str, ...] = ()
+    """The commits, in order, that give an agent the same merge as ours."""
 
     @property
     def live(self) -> bool:
@@ -72,10 +74,17 @@ class UpdateAdvanced(Event, frozen=True):
     stage: Stage
     problem: str = ""
     detail: str = ""
+    to_merge: tuple[str, ...] = ()
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         update = state.updates[self.update]
-        yield replace(update, stage=self.stage, problem=self.problem, detail=self.detail)
+        yield replace(
+            update,
+            stage=self.stage,
+            problem=self.problem,
+            detail=self.detail,
+            to_merge=self.to_merge,
+        )
 
 
 class Reverted(Event, frozen=True):
@@ -119,7 +128,7 @@ class ConcludeUpdate(Command, frozen=True):
         if failed := [check for check in results if check.status == "failed"]:
             problem = f"{proof.failed_checks(failed)} (`acc logs {failed[0].id}`)"
             detail = "\n\n".join(proof.reports(failed, self.log_ends))
-            yield from ReportSetback(update.id, problem, detail, clash=True).decide(ctx)
+            yield from ReportSetback(update.id, problem, detail, True, (update.merge,)).decide(ctx)
         else:
             yield UpdateAdvanced(update.id, "landing")
 
@@ -130,6 +139,7 @@ class ReportSetback(Command, frozen=True):
     detail: str = ""
     clash: bool = False
     """The two sides do not go together, as against git failing."""
+    to_merge: tuple[str, ...] = ()
 
     def decide(self, ctx: Context) -> Events:
         update = ctx.state.updates[self.update]
@@ -137,7 +147,7 @@ class ReportSetback(Command, frozen=True):
             return
         yield from checks.abandon(ctx, update.id, self.problem)
         if self.clash and update.kind == "sync":
-            yield UpdateAdvanced(update.id, "clashed", self.problem, self.detail)
+            yield UpdateAdvanced(update.id, "clashed", self.problem, self.detail, self.to_merge)
             return
         yield UpdateAdvanced(update.id, "failed", self.problem)
         what = f"revert {update.issue}" if update.kind == "revert" else "sync"

@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from acc.core.changes import Change
+from acc.core.changes import Change, Step
 from acc.core.offers import Offer
-from acc.git.carrying import step
 from acc.git.merge import Conflict
 from acc.git.process import SLOW
 from acc.git.repository import Repository
-from acc.git.trees import Step, Trees
+from acc.git.trees import Trees
 
 TRAILER = "One-Connect-Change"
 
@@ -32,46 +31,74 @@ class Group(NamedTuple):
     """Changes that may have been squashed into one commit."""
 
     ids: Sequence[str]
-    steps: Sequence[Step]
+    steps: tuple[Step, ...]
+
+
+class Arrival(NamedTuple):
+    commit: str
+    steps: tuple[Step, ...] = ()
+    """Empty where git's own ancestry shows it."""
 
 
 async def find(
     trees: Trees, changes: Sequence[Change], offers: Sequence[Offer], tip: str, target: str
-) -> dict[str, str]:
-    """By change, the commit of `target` that holds it."""
+) -> dict[str, Arrival]:
+    """By change. `offers` come newest first."""
     repository = trees.repository
     apart = set((await repository.git.line("rev-list", tip, f"^{target}", "--")).split())
-    found = {each.id: each.head for each in changes if each.head not in apart}
+    found = {each.id: Arrival(each.head) for each in changes if each.head not in apart}
     rest = [each for each in changes if each.id not in found and each.kind != "resolution"]
-    if not rest:
+    commits = await repository.commits(target, excluding=[tip]) if rest else []
+    if not commits:
         return found
-    steps = {*map(step, rest), *((offer.base, offer.head) for offer in offers)}
+    steps = {*(each.step for each in rest), *(offer.step for offer in offers)}
     deltas = {each: await _delta(repository, *each) for each in steps}
+    found |= await _by_content(trees, rest, offers, deltas, tip, target)
+    # An edited squash is known by its trailer alone, and a merged pull request by our own commit.
+    for sha, message in reversed(commits):
+        named = [
+            c for c in rest if TRAILER in message and c.commit in message and c.id not in found
+        ]
+        touched = await repository.changed_paths(f"{sha}^", sha) if named else []
+        for change in named:
+            if deltas[change.step].paths.intersection(touched):
+                pushed = (o.step for o in offers if o.pushed and change.id in o.changes)
+                found[change.id] = Arrival(sha, (next(pushed, change.step),))
+    return found
+
+
+async def _by_content(
+    trees: Trees,
+    changes: Sequence[Change],
+    offers: Sequence[Offer],
+    deltas: dict[Step, Delta],
+    tip: str,
+    target: str,
+) -> dict[str, Arrival]:
+    found: dict[str, Arrival] = {}
     paths = frozenset().union(*(delta.paths for delta in deltas.values()))
-    marks = await _marks(repository, tip, target)
-    for parent, commit in await _touching(repository, paths, tip, target):
-        theirs = await _delta(repository, parent, commit)
-        for change in rest:
-            if change.commit in marks.get(commit, "") and theirs.paths & deltas[step(change)].paths:
-                found.setdefault(change.id, commit)
-        for group in _groups([each for each in rest if each.id not in found], offers):
-            is_news = not found.keys() >= set(group.ids)
-            likely = is_news and theirs.holds(_sum([deltas[each] for each in group.steps]))
-            if likely and await _holds(trees, commit, group.steps):
-                found = dict.fromkeys(group.ids, commit) | found
+    for parent, commit in await _touching(trees.repository, paths, tip, target):
+        theirs, explained = await _delta(trees.repository, parent, commit), set[str]()
+        for group in _groups([each for each in changes if each.id not in found], offers):
+            ours = _sum([deltas[each] for each in group.steps])
+            # A second try holds much of the first, which was reverted and never went upstream.
+            is_news = not (found.keys() >= set(group.ids) or ours.paths <= explained)
+            if is_news and theirs.holds(ours) and await _holds(trees, commit, group.steps):
+                found = dict.fromkeys(group.ids, Arrival(commit, group.steps)) | found
+                explained |= ours.paths
     return found
 
 
 def _groups(changes: Sequence[Change], offers: Sequence[Offer]) -> Iterator[Group]:
     """Our pull requests, the integration branch as it once stood, and each change alone."""
     ids = [change.id for change in changes]
-    for offer in reversed(offers):
+    for offer in offers:
         if missing := [id for id in offer.changes if id in ids]:
-            yield Group(missing, [(offer.base, offer.head)])
+            yield Group(missing, (offer.step,))
     for count in range(len(changes), 1, -1):
-        yield Group(ids[:count], [step(change) for change in changes[:count]])
-    for change in changes:
-        yield Group([change.id], [step(change)])
+        yield Group(ids[:count], tuple(change.step for change in changes[:count]))
+    for change in reversed(changes):
+        yield Group([change.id], (change.step,))
 
 
 async def _holds(trees: Trees, commit: str, steps: Sequence[Step]) -> bool:
@@ -93,11 +120,6 @@ async def _touching(
         "rev-list", "--first-parent", "--reverse", "--stdin", stdin=request, limit=SLOW
     )
     return [(f"{sha}^", sha) for sha in commits.decode().split()]
-
-
-async def _marks(repository: Repository, tip: str, target: str) -> dict[str, str]:
-    commits = await repository.commits(target, excluding=[tip])
-    return {sha: message for sha, message in commits if TRAILER in message}
 
 
 async def _delta(repository: Repository, before: str, after: str) -> Delta:

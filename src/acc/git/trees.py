@@ -4,13 +4,11 @@ import os
 from collections.abc import Iterable, Set
 from pathlib import Path
 
+from acc.core.changes import Step
 from acc.git import merge
 from acc.git.files import on_disk, remove
 from acc.git.process import SLOW
 from acc.git.worktrees import Worktrees
-
-Step = tuple[str, str]
-"""A change, as the tree before it and the tree after it."""
 
 _NOBODY = {"user.name": "One Connect", "user.email": "acc@localhost"}
 

@@ -20,8 +20,9 @@ def routes(daemon: Daemon) -> list[Any]:
         return await daemon.handwork.diff(key, stat=form == "stat")
 
     @post("/issues/{key:str}/submit", status_code=200)
-    async def submit(key: str, data: SubmitRequest) -> dict[str, str]:
-        return {"sha": await daemon.handwork.submit(key, data.message)}
+    async def submit(key: str, data: SubmitRequest) -> dict[str, object]:
+        sha, paths = await daemon.handwork.submit(key, data.message)
+        return {"sha": sha, "paths": paths}
 
     @post("/issues/{key:str}/worktree", status_code=200)
     async def worktree(key: str) -> dict[str, str]:

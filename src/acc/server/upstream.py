@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from acc.core.base import OWNER
 from acc.core.config import UpstreamConfig
 from acc.core.decisions import Reason
-from acc.core.offers import Offer
+from acc.core.offers import Offer, pushed_with
 from acc.core.updates import Update
 from acc.daemon import Daemon
 from acc.services import pull_requests
@@ -32,6 +32,8 @@ class RevertRequest(Struct, forbid_unknown_fields=True):
 class Reverting(Struct):
     update: Update
     dependents: list[str]
+    offered_in: list[str]
+    """Pull requests, or pushed branches, that still hold the work."""
 
 
 class OfferRequest(Struct, forbid_unknown_fields=True):
@@ -60,7 +62,8 @@ def routes(daemon: Daemon) -> list[Any]:
 
     @post("/issues/{key:str}/revert", status_code=200)
     async def revert(key: str, data: RevertRequest) -> Reverting:
-        return Reverting(*await daemon.updater.revert(key, data.reason, data.confirmed))
+        update, dependents = await daemon.updater.revert(key, data.reason, data.confirmed)
+        return Reverting(update, dependents, pushed_with(state, state.changes[update.source]))
 
     @get("/updates/{id:str}")
     async def show_update(id: str) -> Update:

@@ -78,7 +78,8 @@ class Handwork:
         await self._worktrees.reopen(self._path(assignment), assignment.branch or "")
         return self._path(assignment)
 
-    async def submit(self, key: str, message: str) -> str:
+    async def submit(self, key: str, message: str) -> tuple[str, list[str]]:
+        """The commit, and the files that the owner's commits touch."""
         state = self._log.state
         assignment = handwork.at_rest(state, key)
         assert assignment.branch
@@ -95,7 +96,7 @@ class Handwork:
         done = one_line(f"{before.done.removesuffix('.')}. {message}" if before else message)
         work = Work(**change, uncommitted=left, handoff=Handoff(done), source="owner")
         self._log.execute(handwork.Submit(key, work, own), OWNER)
-        return head
+        return head, list(map(names.printable, own))
 
     def _path(self, assignment: Assignment) -> Path:
         return self._folder / assignment.worktree

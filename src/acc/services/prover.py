@@ -7,6 +7,7 @@ from acc.core import checks, decisions, proof
 from acc.core.names import printable
 from acc.core.state import State
 from acc.core.submissions import Submission, Submitted
+from acc.git import secrets
 from acc.git.export import Source
 from acc.git.repository import Repository
 from acc.kernel import Job, Log
@@ -42,7 +43,9 @@ class Prover:
         for check in checks.results(self._log.state, id, submission.sha, specs) or ():
             passed, excused = check.status == "passed", bool(check.known)
             judged = tuple(claims.recheck(each, check.command, passed, excused) for each in judged)
-        self._log.execute(proof.ConcludeChecks(id, changed, judged, log_ends))
+        base = self._log.state.issues[submission.issue].brings or submission.base
+        found = await secrets.added(self._repository, self._log.redactor, base, submission.sha)
+        self._log.execute(proof.ConcludeChecks(id, changed, judged, log_ends, tuple(found)))
 
     async def _own(self, submission: Submission, inputs: list[str]) -> list[str]:
         """Without those that are as the upstream branch has them."""

@@ -11,6 +11,7 @@ from acc.services import evidence
 
 # GitHub takes 65,536 characters, and people add their own.
 LONGEST_BODY = 50_000
+KNOWN_SHOWN = 20
 
 
 def title(log: Log, offer: Offer) -> str:
@@ -55,4 +56,5 @@ def _section(log: Log, change: Change) -> Iterator[str]:
 
 def _check(check: Check) -> str:
     result = f"{code(check.command)}, {code(check.detail)}"
+    result += "".join(f"\n  - Known failure: {code(test)}" for test in check.known[:KNOWN_SHOWN])
     return f"- Check {check.name} {check.status} in {check.runtime}: {result}"

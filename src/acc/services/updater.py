@@ -44,12 +44,10 @@ class Updater:
         """With the issues that depend on it."""
         state = self._log.state
         change, overlapping = reverts.to_undo(state, key), []
-        paths = set(await self._repository.changed_paths(*carrying.step(change)))
+        paths = set(await self._repository.changed_paths(*change.step))
         for later in [each for each in state.changes if each.landed_at > change.landed_at]:
             stands = later.kind == "merge" and state.issues[later.issue].submission == later.id
-            if stands and paths.intersection(
-                await self._repository.changed_paths(*carrying.step(later))
-            ):
+            if stands and paths.intersection(await self._repository.changed_paths(*later.step)):
                 overlapping.append(later.issue)
         command = reverts.Revert(key, reason, confirmed, tuple(overlapping))
         update = self._log.execute(command, OWNER).changed(Update)
@@ -71,7 +69,8 @@ class Updater:
             sha = await (self._sync if update.kind == "sync" else self._revert)(update, tip)
         except merge.Conflict as conflict:
             problem = f"it conflicts in {listed(conflict.paths, 30)}"
-            self._log.execute(ReportSetback(update.id, problem, clash=True))
+            to_merge = await self._to_merge(update, tip) if update.kind == "sync" else ()
+            self._log.execute(ReportSetback(update.id, problem, clash=True, to_merge=to_merge))
         else:
             await self._repository.keep("last-merge", sha)
             self._log.execute(RecordUpdate(UpdateBuilt(update.id, sha, tip)))
@@ -99,19 +98,39 @@ class Updater:
     async def _shared_tree(self, tip: str, base: str) -> str | None:
         """Git's merge base lacks what was squashed, and so would see both sides add it."""
         unsettled = changes.unsettled(self._log.state)
-        if squashed := [each for each in unsettled if each.arrived]:
+        if squashed := [each for each in unsettled if each.arrived_as]:
+            steps = dict.fromkeys(step for each in squashed for step in each.arrived_as)
+            with suppress(merge.Conflict):
+                return await self._trees.apply(base, steps)
             with suppress(merge.Conflict):
                 return (await carrying.carry(self._trees, squashed, unsettled, tip, base))[-1].tree
         return None
 
+    async def _to_merge(self, update: Update, tip: str) -> tuple[str, ...]:
+        """Each side gets the shared tree as an ancestor, so that an agent's git sees it too."""
+        base = await self._repository.merge_base(tip, update.source)
+        if not (shared := await self._shared_tree(tip, base)):
+            return (update.source,)
+        message = f"Note what {update.words} has of ours"
+        ground = await merge.commit(self._repository, shared, [base], message)
+        ours, theirs = [
+            await merge.commit(
+                self._repository, await self._trees.of(side), [side, ground], message
+            )
+            for side in (tip, update.source)
+        ]
+        await self._repository.keep(f"syncs/{update.id}-ours", ours)
+        return ours, theirs
+
     async def _revert(self, update: Update, tip: str) -> str:
         state = self._log.state
         change = state.changes[update.source]
-        tree = await self._trees.undo(tip, [carrying.step(change)])
+        tree = await self._trees.undo(tip, [change.step])
         title = f"Revert {change.issue}: {one_line(state.issues[change.issue].title)}"
         message = f"{title}\n\n{update.words}\n\nThis reverts commit {change.commit}."
         return await merge.commit(self._repository, tree, [tip], message)
 
     async def _hand_over(self, update: Update) -> None:
+        await self._repository.keep(f"syncs/{update.id}", update.to_merge[-1])
         key = await self._tracking.file(syncs.draft(update), once=f"{update.id} {update.source}")
         self._log.execute(syncs.HandOverSync(update.id, key))

@@ -8,13 +8,15 @@ from functools import partial
 from msgspec import Struct
 
 from acc.core import changes, syncs
+from acc.core.alerts import RaiseAlert
 from acc.core.base import ENGINE, Actor
 from acc.core.changes import ChangeArrived, RecordArrivals
 from acc.core.config import UpstreamConfig
 from acc.core.state import State
 from acc.core.updates import Update
 from acc.errors import Refusal
-from acc.git import arrivals, remotes
+from acc.git import arrivals, carrying, remotes
+from acc.git.arrivals import Arrival
 from acc.git.remotes import Upstream
 from acc.git.trees import Trees
 from acc.kernel import Clock, Job, Log
@@ -42,7 +44,7 @@ class Upstreams:
         self._repository = trees.repository
         self._located: dict[UpstreamConfig, Upstream] = {}
         self._look: asyncio.Task[None] | None = None
-        self._looked_at = ""
+        self._looked_at = "", ""
         self._last_sync: float | None = None
 
     def owed(self, state: State) -> Iterator[Job]:
@@ -66,8 +68,9 @@ class Upstreams:
         """The owner may have pulled, merged or landed since we last looked."""
         if self._log.state.changes.live():
             commit = await remotes.tip_of(self._repository, upstream)
-            if self._look is None or (self._look.done() and self._looked_at != commit):
-                self._looked_at, self._look = commit, asyncio.create_task(self._record(commit))
+            ends = commit, self._log.state.project.tip
+            if self._look is None or (self._look.done() and self._looked_at != ends):
+                self._looked_at, self._look = ends, asyncio.create_task(self._record(commit))
             await asyncio.wait([self._look], timeout=STATUS_PATIENCE)
 
     async def _record(self, commit: str) -> None:
@@ -86,29 +89,59 @@ class Upstreams:
             await remotes.fetch(self._repository, upstream)
         commit = await remotes.tip_of(self._repository, upstream)
         await self.record_arrivals(commit)
+        await self._notice_rewrite(upstream.name, commit)
         return upstream, commit
 
-    async def arrivals(self, commit: str) -> dict[str, str]:
-        state, reaches = self._log.state, self._repository.reaches
+    async def arrivals(self, commit: str) -> dict[str, Arrival]:
+        state, found = self._log.state, {}
         unsettled = changes.unsettled(state)
-        # One that a forced push has dropped is looked for again.
-        known = {
-            c.id: c.arrived for c in unsettled if c.arrived and await reaches(commit, c.arrived)
-        }
-        rest = [change for change in unsettled if change.id not in known]
+        base = await self._repository.merge_base(state.project.tip, commit)
+        for each in unsettled:
+            # Once a sync has brought that commit in, it is no longer among those that we search.
+            if each.arrived and await self._repository.reaches(base, each.arrived):
+                found[each.id] = Arrival(each.arrived, each.arrived_as)
+        rest = [change for change in unsettled if change.id not in found]
         ids = {change.id for change in rest}
-        offers = [offer for offer in state.offers if offer.head and ids.intersection(offer.changes)]
-        return known | await arrivals.find(self._trees, rest, offers, state.project.tip, commit)
+        offers = [o for o in state.offers.newest_first() if o.head and ids.intersection(o.changes)]
+        return found | await arrivals.find(self._trees, rest, offers, state.project.tip, commit)
 
     async def record_arrivals(self, commit: str) -> None:
         state, found = self._log.state, []
-        unsettled = changes.unsettled(state)
+        unsettled, tip = changes.unsettled(state), state.project.tip
         arrived = await self.arrivals(commit)
         for change in unsettled:
-            sha = arrived.get(change.id, "")
-            settled = bool(sha) and await self._repository.reaches(state.project.tip, sha)
-            found.append(ChangeArrived(change.id, sha, settled))
+            sha, steps = arrived.get(change.id, Arrival(""))
+            settled = bool(sha) and await self._repository.reaches(tip, sha)
+            found.append(ChangeArrived(change.id, sha, steps, settled))
         self._log.execute(RecordArrivals(found))
+        await self._settle_resolutions(commit)
+
+    async def _settle_resolutions(self, commit: str) -> None:
+        """Those that have left nothing of their own between us and the upstream branch."""
+        repository, tip = self._repository, self._log.state.project.tip
+        unsettled = changes.unsettled(self._log.state)
+        if stranded := changes.stranded(unsettled):
+            apart = set(
+                await repository.changed_paths(await repository.merge_base(tip, commit), tip)
+            )
+            for change in changes.standing(unsettled):
+                apart -= set() if change.brings else await carrying.paths(repository, change)
+            spent = [
+                each for each in stranded if not apart & await carrying.paths(repository, each)
+            ]
+            self._log.execute(RecordArrivals([ChangeArrived(c.id, "", (), True) for c in spent]))
+
+    async def _notice_rewrite(self, name: str, commit: str) -> None:
+        state, reaches = self._log.state, self._repository.reaches
+        synced = (
+            u.source for u in state.updates.newest_first() if (u.kind, u.words) == ("sync", name)
+        )
+        last = next(synced, commit)
+        if not await reaches(commit, last) and await reaches(state.project.tip, last):
+            title = f"{name} was rewritten, and the integration branch still holds what it dropped"
+            remedy = f"See `git log {commit[:12]}..{last[:12]}`, and add an issue if it must go."
+            if not any(alert.subject == last for alert in state.alerts):
+                self._log.execute(RaiseAlert("rewritten", last, None, title, remedy))
 
     async def sync(self, actor: Actor, *, fetch: bool) -> tuple[str, Update | None]:
         """The branch's name, and no update if we have all of it."""
