@@ -5,41 +5,9 @@ from typing import Any
 from litestar import post
 from litestar.handlers import HTTPRouteHandler
 
-from acc.core import (
-    allowances,
-    consent,
-    decisions,
-    dispatch,
-    handwork,
-    offers,
-    queues,
-    reviews,
-    runs,
-    steering,
-)
+from acc.core.access import BY_NAME
 from acc.core.base import Command, Record, snake_case
 from acc.daemon import Daemon
-
-COMMANDS: tuple[type[Command], ...] = (
-    dispatch.Assign,
-    dispatch.EditTerms,
-    runs.SendMessage,
-    runs.StopRun,
-    decisions.Decide,
-    reviews.OwnerReview,
-    steering.MoveIssue,
-    steering.Retry,
-    handwork.Take,
-    offers.RecordPush,
-    queues.Reorder,
-    queues.Reassign,
-    queues.Hold,
-    queues.Start,
-    queues.Pause,
-    queues.Resume,
-    consent.SetAutoMerge,
-    allowances.Revoke,
-)
 
 
 def routes(daemon: Daemon) -> list[Any]:
@@ -54,4 +22,4 @@ def routes(daemon: Daemon) -> list[Any]:
         name = snake_case(command.__name__)
         return post(f"/commands/{name}", operation_id=name, status_code=200)(perform)
 
-    return [route(command) for command in COMMANDS]
+    return [route(command) for command in BY_NAME]
