@@ -280,3 +280,15 @@ def test_a_token_is_meant_for_github_only_if_the_remote_is_there(monkeypatch, ur
     found = forge.find(url, {"api_url": "", "repo": "", "token_env": "MADE_UP"})
 
     assert (found and found.repo) == repo
+
+
+def test_work_that_began_before_its_blocker_was_reverted_does_not_merge_by_itself(project):
+    project.agent("dev", f"if agent.issue == 'ACC-2': wait_for('go')\n{DEV}").up()
+    merged(project, "Put two in src/app.txt")
+    project.acc("issue", "add", "Put b in src/b.txt", "--blocked-by", "ACC-1")
+    project.acc("assign", "ACC-2")
+    project.acc("revert", "ACC-1", "--reason", "No", "--yes")
+
+    project.open_gate("go")
+
+    assert "ACC-1, which blocks it, is not merged" in project.asks("merge", "ACC-2")["detail"]

@@ -134,6 +134,8 @@ def _flaw(state: State, submission: Submission) -> str | None:
     terms, issue = state.assignments[submission.assignment].terms, state.issues[submission.issue]
     if terms.held:
         return "you have paused it"
+    if blocker := next((key for key in issue.blocked_by if not state.issues[key].landed), None):
+        return f"{blocker}, which blocks it, is not merged"
     category, floor = quality.floor(state.config, issue.labels)
     for name in (*issue.authors, submission.reviewer.removeprefix("agent:")):
         if (agent := state.config.agents.get(name)) and quality.is_below(
