@@ -41,6 +41,7 @@ from acc.services.transcripts import Transcripts
 from acc.services.updater import Updater
 from acc.services.upstream import Upstreams
 from acc.services.watchdog import Watchdog
+from acc.sessions import Sessions
 from acc.tokens import Tokens
 
 
@@ -54,6 +55,7 @@ class Daemon:
         self.tools_ready = asyncio.Event()
         self.stopping = asyncio.Event()
         self.tokens = Tokens(data.install_token)
+        self.sessions = Sessions(data.session_key, url, clock)
         self.engine = log = Engine(data.database, clock)
         self._repository = repository = Repository(*checkout)
         worktrees = Worktrees(repository)

@@ -13,6 +13,7 @@ from acc.core.base import ENGINE, Actor, Command, Event
 from acc.core.config import Config
 from acc.core.state import State
 from acc.core.transaction import Transaction
+from acc.errors import Refusal
 from acc.kernel import Clock, Cursor, E
 from acc.redaction import Redactor
 from acc.store import snapshots
@@ -65,6 +66,17 @@ class Engine:
             if self.state.seq - self._snapshot_at >= SNAPSHOT_EVERY:
                 self.snapshot()
         return transaction
+
+    def would_act(self, command: Command, actor: Actor) -> bool:
+        """Whether it would be accepted now, and change something. Nothing is kept."""
+        transaction = Transaction(self.state, self.redactor.json)
+        try:
+            transaction.run(command, actor, float(self._clock.now()))
+        except Refusal:
+            return False
+        finally:
+            transaction.undo()
+        return bool(transaction.applied)
 
     def event(self, seq: int, kind: type[E]) -> E:
         event = self.events.event(seq)

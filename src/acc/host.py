@@ -1,4 +1,4 @@
-"""How Linux and macOS show a notification, and how each is kept awake."""
+"""What differs between Linux and macOS: the desktop, notifications, and staying awake."""
 
 import html
 import os
@@ -13,6 +13,10 @@ _SCRIPT = (
     "display notification (item 2 of argv) with title (item 1 of argv)",
     "end run",
 )
+
+
+def has_desktop() -> bool:
+    return sys.platform == "darwin" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
 def notification(title: str, body: str, *, critical: bool) -> list[str]:

@@ -36,6 +36,7 @@ class DataFolder:
         self.runs = path / "runs"
         self.secrets = path / "secrets"
         self.install_token = self.secrets / "install-token"
+        self.session_key = self.secrets / "session-key"
         self.copied = self.secrets / "copied.json"
         self.ports = path / "ports.json"
         self.hooks = path / "hooks"

@@ -9,6 +9,7 @@ import click
 
 from acc.cli import (
     assign,
+    browser,
     clean,
     completion,
     deliver,
@@ -47,7 +48,7 @@ def acc() -> None:
 
 
 AREAS = (setup, engine, issues, do, assign, work, queues, runs, inbox, handwork, updates, deliver)
-for area in (*AREAS, digest, notify, clean, kill, completion):
+for area in (*AREAS, browser, digest, notify, clean, kill, completion):
     for command in area.COMMANDS:
         acc.add_command(command)
 manual.add_examples(acc, issues.issue)

@@ -7,7 +7,7 @@ SECTIONS = {
         "init": ["init"],
         "baseline": ["baseline --yes"],
         "doctor": ["doctor"],
-        "demo": ["demo --yes"],
+        "demo": ["demo --open", "demo --yes"],
         "completion": ["completion bash >> ~/.bashrc", "completion fish | source"],
         "notify": ["notify"],
     },
@@ -20,6 +20,7 @@ SECTIONS = {
         "start": ["start ACC-1"],
     },
     "Watch": {
+        "open": ["open", "open ACC-1"],
         "status": ["status"],
         "logs": ["logs ACC-1 --follow", "logs C1"],
         "diff": ["diff ACC-1 --stat"],

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from acc.core import scope
@@ -33,7 +33,7 @@ class Assignment(Record, frozen=True, kw_only=True):
     kind: Kind
     issue: str
     agent: str
-    terms: Terms = Terms()
+    terms: Terms = field(default_factory=Terms)
     worktree: str
     """A folder name under the project's worktrees."""
     branch: str | None = None

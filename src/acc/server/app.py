@@ -20,15 +20,17 @@ from acc.server import (
     inbox,
     issues,
     notify,
+    pages,
     project,
     runs,
+    sign_in,
     sockets,
     upstream,
 )
 from acc.server.guard import Application, Guard
 from acc.server.tool_door import ToolDoor
 
-__all__ = ["Application", "build"]
+__all__ = ["Application", "api", "build"]
 
 logger = logging.getLogger(__name__)
 
@@ -46,30 +48,42 @@ AREAS = (
     notify,
     project,
     runs,
+    sign_in,
     sockets,
 )
 
 
 def build(daemon: Daemon) -> tuple[Application, ToolDoor]:
+    # Apart from the API, so that no spelling of a page's path can lead into it.
+    dashboard = _application(daemon, pages.routes(), None)
+    tools = ToolDoor(daemon)
+    return Guard(daemon, api(daemon), tools, dashboard), tools
+
+
+def api(daemon: Daemon) -> Litestar:
+    routes = Router("/api", route_handlers=[each for area in AREAS for each in area.routes(daemon)])
+    schema = OpenAPIConfig(
+        "One Connect",
+        version("one-connect"),
+        path="/api/schema",
+        render_plugins=[JsonRenderPlugin()],
+    )
+    return _application(daemon, [routes], schema)
+
+
+def _application(daemon: Daemon, routes: list[Any], schema: OpenAPIConfig | None) -> Litestar:
     def explain(request: Request[Any, Any, Any], error: Exception) -> Response[object]:
         status, refusal = _refusal(error)
         reply = {name: daemon.engine.redactor.text(t) for name, t in refusal.as_json().items()}
         return Response({"error": reply}, status_code=status)
 
-    api = Litestar(
-        [Router("/api", route_handlers=[route for area in AREAS for route in area.routes(daemon)])],
+    return Litestar(
+        routes,
         exception_handlers={Exception: explain},
         request_max_body_size=MAX_BODY,
         logging_config=None,
-        openapi_config=OpenAPIConfig(
-            "One Connect",
-            version("one-connect"),
-            path="/api/schema",
-            render_plugins=[JsonRenderPlugin()],
-        ),
+        openapi_config=schema,
     )
-    tools = ToolDoor(daemon)
-    return Guard(daemon, api, tools), tools
 
 
 def _refusal(error: Exception) -> tuple[int, Refusal]:

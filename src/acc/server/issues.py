@@ -17,7 +17,8 @@ from acc.core.runs import Run
 from acc.core.submissions import Flag, Review
 from acc.core.usage import Total
 from acc.daemon import Daemon
-from acc.services import evidence
+from acc.services import evidence, options
+from acc.services.options import Option
 from acc.services.readiness import Report
 
 
@@ -54,6 +55,8 @@ class IssueDetail(IssueSummary, kw_only=True):
     gates: list[str]
     """Issues before it whose merge Decisions it will wait on."""
     waits_for: str | None
+    options: list[Option]
+    """What the owner can do with it now."""
     why: str = ""
     """Why its agent was picked."""
     branch: str | None = None
@@ -66,6 +69,10 @@ class IssueDetail(IssueSummary, kw_only=True):
     flags: tuple[Flag, ...] = ()
     review: Review | None = None
     reviewer: str | None = None
+
+
+class Prompt(Struct):
+    prompt: str
 
 
 def routes(daemon: Daemon) -> list[Any]:
@@ -119,6 +126,7 @@ def routes(daemon: Daemon) -> list[Any]:
             auto_merge=consent.granted(state, issue),
             gates=consent.gates(state, issue.id),
             waits_for=waiting.of_issue(state, issue.id),
+            options=options.of_issue(daemon.engine, issue.id),
             checks=[check for check in state.checks if check.issue == issue.id],
         )
         if assignment := assignments.latest(state, issue.id):
@@ -141,8 +149,8 @@ def routes(daemon: Daemon) -> list[Any]:
         return detail
 
     @get("/issues/{key:str}/prompt")
-    async def show_prompt(key: str) -> dict[str, str]:
-        return {"prompt": daemon.prompts.prompt(assignments.current(state, key))}
+    async def show_prompt(key: str) -> Prompt:
+        return Prompt(daemon.prompts.prompt(assignments.current(state, key)))
 
     @get("/issues/{key:str}/preflight")
     async def preflight(key: str, agent: str = "") -> Report:

@@ -1,10 +1,11 @@
 """The project as a whole: its state, its status, and the engine's own switches."""
 
 import os
+from types import GenericAlias
 from typing import Any
 
 from litestar import get, post
-from msgspec import Struct
+from msgspec import Struct, defstruct
 
 from acc.core import logins, merges, spending, team, waiting
 from acc.core.config import AgentConfig
@@ -41,6 +42,11 @@ class Day(Struct):
     limit: float
 
 
+class Team(Struct):
+    agents: list[AgentStatus]
+    day: Day | None
+
+
 class InHand(Struct):
     issue: str
     title: str
@@ -68,12 +74,24 @@ class Status(Struct):
     inbox: int
 
 
+WholeState = defstruct(
+    "WholeState",
+    [("seq", int), *((name, GenericAlias(list, t.record)) for name, t in State().tables.items())],
+    module=__name__,
+)
+
+
 def routes(daemon: Daemon) -> list[Any]:
     state = daemon.engine.state
 
     @get("/state")
-    async def whole_state() -> dict[str, Any]:
-        return {"seq": state.seq, **state.records()}
+    async def whole_state() -> WholeState:  # type: ignore[valid-type]
+        return WholeState(seq=state.seq, **state.records())
+
+    @get("/team")
+    async def show_team() -> Team:
+        """The part of the status that asks nothing of git."""
+        return Team(_agents(state), _day(state))
 
     @get("/status")
     async def status() -> Status:
@@ -92,7 +110,7 @@ def routes(daemon: Daemon) -> list[Any]:
             merge_queue=[_in_words(entry) for entry in queue],
             merging_waits_for=merges.hold_up(state),
             seq=state.seq,
-            agents=[_agent(state, name, agent) for name, agent in state.config.agents.items()],
+            agents=_agents(state),
             logins=list(dict.fromkeys(logins.of(state, name) for name in state.config.agents)),
             day=_day(state),
             in_hand=[InHand(each.id, each.title, each.state, each.reason) for each in issues],
@@ -119,13 +137,17 @@ def routes(daemon: Daemon) -> list[Any]:
         daemon.stopping.set()
         return {"live_runs": len(state.runs.live())}
 
-    return [whole_state, status, reload, rebuild, kill_switch, down]
+    return [whole_state, show_team, status, reload, rebuild, kill_switch, down]
 
 
 def _in_words(entry: Submission | Update) -> str:
     return (
         f"{entry.kind} {entry.issue or entry.words}" if isinstance(entry, Update) else entry.issue
     )
+
+
+def _agents(state: State) -> list[AgentStatus]:
+    return [_agent(state, name, agent) for name, agent in state.config.agents.items()]
 
 
 def _agent(state: State, name: str, agent: AgentConfig) -> AgentStatus:

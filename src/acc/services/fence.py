@@ -1,6 +1,7 @@
 """What an agent's commands may not see or change."""
 
 import os
+import shlex
 from pathlib import Path
 
 from acc.core.config import SandboxConfig
@@ -23,6 +24,10 @@ CREDENTIALS = """
     ~/.claude/.credentials.json $CLAUDE_CONFIG_DIR/.credentials.json ~/.codex/auth.json
     $CODEX_HOME/auth.json ~/.gemini $GEMINI_CLI_HOME/.gemini ~/.local/share/opencode/auth.json
     ~/.config/cursor ~/.cursor/cli-config.json
+    ~/.mozilla ~/.config/mozilla ~/.config/chromium ~/.config/google-chrome ~/.config/BraveSoftware
+    ~/.config/microsoft-edge ~/snap/firefox ~/snap/chromium
+    ~/.var/app/org.mozilla.firefox ~/Library/Containers/com.apple.Safari
+    '~/Library/Application Support/Google' '~/Library/Application Support/Firefox'
 """
 CACHES = {
     "XDG_CACHE_HOME": "xdg",
@@ -51,7 +56,7 @@ def variables(data: DataFolder) -> dict[str, str]:
 
 def credentials(config: SandboxConfig) -> list[Path]:
     shown = {Path(path).expanduser() for path in config.read}
-    known = (Path(os.path.expandvars(path)).expanduser() for path in CREDENTIALS.split())
+    known = (Path(os.path.expandvars(path)).expanduser() for path in shlex.split(CREDENTIALS))
     return [path for path in known if path.is_absolute() and path not in shown]
 
 

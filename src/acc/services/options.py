@@ -1,0 +1,44 @@
+"""What the owner can do with an issue now, found by trying each command and undoing it."""
+
+from typing import Literal
+
+from acc.core import assignments, dispatch
+from acc.core.base import OWNER, Command
+from acc.core.dispatch import EditTerms
+from acc.core.handwork import Take
+from acc.core.queues import Hold, Reassign, Start
+from acc.core.reverts import Revert
+from acc.core.reviews import OwnerReview
+from acc.core.steering import MoveIssue, Retry
+from acc.kernel import Log
+
+Option = Literal[
+    "assign", "reassign", "edit_terms", "hold", "start", "retry", "review", "take", "submit",
+    "backlog", "selected", "cancel", "revert",
+]  # fmt: skip
+
+
+def of_issue(log: Log, key: str) -> list[Option]:
+    state = log.state
+    assignment = assignments.latest(state, key)
+    is_held = bool(assignment and assignment.terms.held)
+    trials: dict[Option, list[Command]] = {
+        "reassign": [Reassign(key, name) for name in state.config.agents],
+        "edit_terms": [EditTerms(key)],
+        "hold": [] if is_held else [Hold(key)],
+        "start": [Start(key)],
+        "retry": [Retry(key)],
+        "review": [OwnerReview(key, approve=True)],
+        "take": [Take(key)],
+        "backlog": [MoveIssue(key, "backlog")],
+        "selected": [MoveIssue(key, "selected")],
+        "cancel": [MoveIssue(key, "canceled")],
+        "revert": [Revert(key, "Any reason", confirmed=True)],
+    }
+    found = [name for name, each in trials.items() if any(log.would_act(c, OWNER) for c in each)]
+    # Whether an agent will take it is for pre-flight to say, with its reasons.
+    if not any(dispatch.objections(state, key, "")):
+        found.append("assign")
+    if assignment and assignment.live and assignment.taken:
+        found.append("submit")
+    return found
