@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -11,6 +12,7 @@ from acc.cli import output
 from acc.cli.client import Client, segment
 
 PROMPT_LINES_SHOWN = 12
+PATCH_LINES_SHOWN = 20
 OUTPUT_KEPT = 1000
 
 
@@ -63,12 +65,29 @@ def _entry(entry: dict[str, Any], worktree: str) -> str:
             end = entry.get("output", "")
             printed = output.indented(click.unstyle(f"…{end}" if len(end) >= OUTPUT_KEPT else end))
             return "\n".join([*printed, output.styled(f"    {ending}", "red" if code else "green")])
+        case "patch":
+            return "\n".join(_patch(entry["diff"], entry.get("cut", False)))
+        case "question":
+            return f"{output.styled('Asks you:', 'yellow')} {entry['text']}"
+        case "tests":
+            return ""  # the command's own summary is just above
         case "denied":
             return output.styled("    denied", "red")
         case "finished":
             failure = entry.get("failure")
             return output.styled(f"Failed: {failure}", "red") if failure else "Finished."
     return ""
+
+
+def _patch(diff: str, cut: bool) -> Iterator[str]:
+    lines = output.indented(diff, "")
+    for line in lines[:PATCH_LINES_SHOWN]:
+        colour = {"+": "green", "-": "red"}.get(line[:1])
+        yield f"    {output.styled(line[:200], colour) if colour else line[:200]}"
+    if cut:
+        yield "    (the edit is too long to show whole)"
+    elif (hidden := len(lines) - PATCH_LINES_SHOWN) > 0:
+        yield f"    ({hidden} more lines; --json has them)"
 
 
 @output.command()

@@ -30,6 +30,31 @@ class Output(_Entry, frozen=True, tag="output"):
 class ToolCalled(_Entry, frozen=True, tag="tool_called"):
     tool: str
     subject: str
+    action: Action = "other"
+
+
+class Question(_Entry, frozen=True, tag="question"):
+    """A call of our `ask_human` tool, in place of its `ToolCalled`."""
+
+    text: str
+
+
+class Patch(_Entry, frozen=True, tag="patch"):
+    """What the `FileEdited` before it changed."""
+
+    path: str
+    diff: str
+    """Unified hunks, with no file header."""
+    cut: bool = False
+    """There was more. If not even a line can be shown, `diff` is empty."""
+
+
+class TestsRan(_Entry, frozen=True, tag="tests"):
+    """What the `CommandRan` before it printed as its totals. For display, and never evidence."""
+
+    passed: int
+    failed: int
+    skipped: int
 
 
 class SessionOpened(_Entry, frozen=True, tag="session"):
@@ -127,4 +152,4 @@ Fact = (
     | QuotaReported
     | Finished
 )
-Entry = Message | Output | ToolCalled | Fact
+Entry = Message | Output | ToolCalled | Question | Patch | TestsRan | Fact

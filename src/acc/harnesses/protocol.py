@@ -12,10 +12,12 @@ from msgspec import Struct
 
 from acc.core.config import AgentConfig
 from acc.core.runs import Answer, Say
-from acc.core.transcript import Entry, Usage
+from acc.core.transcript import Action, Entry, Question, ToolCalled, Usage
 from acc.errors import Refusal
 
 S = TypeVar("S", bound=Struct)
+
+ASK_HUMAN = "mcp__acc__ask_human"
 
 
 class Provider(Struct, frozen=True):
@@ -125,6 +127,13 @@ class Harness(Protocol[S]):
     def read(self, state: S, line: bytes) -> Step[S]: ...
 
     def request(self, state: S, request: Request) -> Step[S]: ...
+
+
+def called(tool: str, subject: str, action: Action, arguments: object) -> ToolCalled | Question:
+    question = arguments.get("question") if isinstance(arguments, dict) else None
+    if tool == ASK_HUMAN and isinstance(question, str):
+        return Question(question)
+    return ToolCalled(tool, subject, action)
 
 
 def http_failure(status: object) -> str:

@@ -9,8 +9,10 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from acc.core.transcript import Action, CommandRan, Entry, FileEdited, Output
+from acc.core.transcript import Action, CommandRan, Entry, FileEdited, Output, Question, ToolCalled
+from acc.harnesses.acp.edits import Texts
 from acc.harnesses.acp.wire import Update, dig, items, text
+from acc.harnesses.protocol import ASK_HUMAN
 
 Dialect = Literal["", "gemini", "opencode", "cursor"]
 
@@ -26,6 +28,7 @@ FILE_ACTIONS: dict[str, Action] = {
 }
 # With a second bracket, we could not tell where the folder's name ends.
 _GEMINI_FOLDER = re.compile(r"\[in ([^\]]+)\](?: \([^\]]*\))?(?: \[background\])?")
+_GEMINI_QUESTION = re.compile(r"ask_human\(question: (.*)\)", re.DOTALL)
 _OUR_TOOL = re.compile(r"mcp__acc__[a-z]+(?:_[a-z]+)*")
 
 
@@ -42,6 +45,8 @@ class Call(Struct, frozen=True, omit_defaults=True):
     running: bool = False
     shown: bool = False
     denied: bool = False
+    texts: Texts = {}
+    """Only a console keeps them, so they are never stored."""
 
     @property
     def tool(self) -> str:
@@ -94,6 +99,13 @@ def describe(call: Call, dialect: Dialect, worktree: str) -> tuple[Action, str]:
     return "other", "\n".join(filter(None, (call.title, *paths, given)))
 
 
+def announce(call: Call, dialect: Dialect, worktree: str) -> ToolCalled | Question:
+    if call.tool == "other" and (question := _question(call, dialect)):
+        return Question(question)
+    action, subject = describe(call, dialect, worktree)
+    return ToolCalled(call.tool, subject, action)
+
+
 def outcome(call: Call, last: Update, dialect: Dialect, worktree: str) -> list[Entry]:
     action, subject = describe(call, dialect, worktree)
     output = _content(last) or text(last.raw_output, "stdout") + text(last.raw_output, "stderr")
@@ -107,6 +119,15 @@ def outcome(call: Call, last: Update, dialect: Dialect, worktree: str) -> list[E
 
 def failure(call: Call, last: Update) -> Output:
     return Output(f"{call.title} failed: {_content(last)[:OUTPUT_KEPT]}")
+
+
+def _question(call: Call, dialect: Dialect) -> str:
+    if dialect == "gemini":  # it shows a call's input only in the title
+        return found[1] if (found := _GEMINI_QUESTION.fullmatch(call.title)) else ""
+    if dialect == "cursor" and is_ours(call, dialect):
+        asks = call.input.get("toolName") == "ask_human"
+        return text(call.input, "args", "question") if asks else ""
+    return text(call.input, "question") if call.title in (ASK_HUMAN, "acc_ask_human") else ""
 
 
 def _command(call: Call, dialect: Dialect, worktree: str) -> str:

@@ -9,11 +9,10 @@ from acc.core.transcript import (
     Output,
     PermissionAsked,
     PermissionWithdrawn,
-    ToolCalled,
     ToolDenied,
     Usage,
 )
-from acc.harnesses.acp import tool_calls
+from acc.harnesses.acp import edits, tool_calls
 from acc.harnesses.acp.state import Asked, Conversation
 from acc.harnesses.acp.tool_calls import Call
 from acc.harnesses.acp.wire import Id, Permission, Update, amount, dig, reply, text
@@ -91,13 +90,15 @@ def _called(state: Conversation, update: Update) -> Step[Conversation]:
         state, entries = show(state)
         state = replace(state, shown=())
     call = state.calls.get(id, Call()).updated(update)
+    if not state.folder:
+        call = replace(call, texts=call.texts | edits.texts(update))
     action, subject = tool_calls.describe(call, state.dialect, state.worktree)
     asked = dict(state.asked)
     waiting = [number for number, each in asked.items() if each.call == id and not each.put]
     if tool_calls.is_whole(call, state.dialect):
         if not call.shown and (waiting or call.running):
             call = replace(call, shown=True)
-            entries.append(ToolCalled(call.tool, subject))
+            entries.append(tool_calls.announce(call, state.dialect, state.worktree))
         for number in waiting:
             if tool_calls.is_ours(call, state.dialect):
                 send.append(_choose(number, asked.pop(number), "allow_once"))
@@ -118,8 +119,7 @@ def _ended(state: Conversation, update: Update) -> Step[Conversation]:
     unanswered = {number: each for number, each in state.asked.items() if each.call == id}
     entries: list[Entry] = []
     if not call.shown:
-        _, subject = tool_calls.describe(call, state.dialect, state.worktree)
-        entries.append(ToolCalled(call.tool, subject))
+        entries.append(tool_calls.announce(call, state.dialect, state.worktree))
     if state.folder:  # a console never sees our answers
         entries += [PermissionWithdrawn(number) for number, each in unanswered.items() if each.put]
     if call.denied and update.status == "completed":
@@ -128,6 +128,11 @@ def _ended(state: Conversation, update: Update) -> Step[Conversation]:
         entries.append(tool_calls.failure(call, update))
     else:
         entries += tool_calls.outcome(call, update, state.dialect, state.worktree)
+    if not state.folder:
+        last = edits.texts(update)
+        # OpenCode asks with the whole file, and ends with only the passage.
+        known = last | call.texts if state.dialect == "opencode" else call.texts | last
+        entries = list(edits.with_patches(entries, known, state.worktree))
     send = [_choose(number, each, "") for number, each in unanswered.items()]
     return Step(replace(state, calls=calls, asked=left), entries, send)
 

@@ -13,8 +13,8 @@ from acc.core import transcript
 from acc.core.runs import Answer, Say
 from acc.core.transcript import Entry, Finished, Message, Output, PermissionAsked, Window
 from acc.harnesses import metering
-from acc.harnesses.claude import quota, usage
-from acc.harnesses.protocol import Brief, Request, Send, Step, http_failure
+from acc.harnesses.claude import edits, quota, usage
+from acc.harnesses.protocol import Brief, Request, Send, Step, called, http_failure
 from acc.redaction import CUT, MARK
 
 OPENING = "opening"
@@ -24,6 +24,8 @@ ACTIONS: dict[str, tuple[transcript.Action, str]] = {
     "Bash": ("command", "command"),
     "Edit": ("edit", "file_path"),
     "Write": ("edit", "file_path"),
+    "MultiEdit": ("edit", "file_path"),
+    "NotebookEdit": ("edit", "notebook_path"),
     "Read": ("read", "file_path"),
     "SandboxNetworkAccess": ("network", "host"),
 }
@@ -40,12 +42,15 @@ API_FAILURES = {
 
 class Conversation(Struct, frozen=True):
     nonce: str = ""
+    """Empty in a console."""
     on_subscription: bool = False
     session: str = ""
     unread: tuple[str, ...] = ()
     """Our messages that the tool has not taken up yet."""
     calls: dict[str, tuple[str, str]] = {}
     """Each unanswered tool call's name and subject."""
+    editing: dict[str, dict[str, Any]] = {}
+    """The input of those that edit. Only a console keeps it, so it is never stored."""
     served: str = ""
     api_failure: str = ""
     finished: bool = False
@@ -213,7 +218,10 @@ def _assistant(state: Conversation, line: Line) -> Step[Conversation]:
         elif block.type == "tool_use":
             call = (block.name, _subject(block.name, block.input))
             state = replace(state, calls=state.calls | {block.id: call})
-            entries.append(transcript.ToolCalled(*call))
+            action, _ = ACTIONS.get(block.name, ("other", ""))
+            if action == "edit" and not state.nonce:
+                state = replace(state, editing=state.editing | {block.id: block.input or {}})
+            entries.append(called(*call, action, block.input))
     return Step(state, entries)
 
 
@@ -226,15 +234,18 @@ def _user(state: Conversation, line: Line) -> Step[Conversation]:
             entries.append(Message(block.text, "user"))
         elif call := state.calls.get(block.tool_use_id):
             calls = {id: each for id, each in state.calls.items() if id != block.tool_use_id}
-            state = replace(state, calls=calls)
-            entries += _tool_result(*call, block, line)
+            entries += _tool_result(*call, block, line, state.editing.get(block.tool_use_id))
+            editing = {id: each for id, each in state.editing.items() if id in calls}
+            state = replace(state, calls=calls, editing=editing)
     # A budget needs the cost before the result. On a subscription, asking could call the vendor.
     if state.meter.replies and not (state.calls or state.on_subscription or state.finished):
         return Step(state, entries, [_ask(f"usage-{state.meter.replies[-1]}", usage.ASK)])
     return Step(state, entries)
 
 
-def _tool_result(tool: str, subject: str, block: Block, line: Line) -> list[Entry]:
+def _tool_result(
+    tool: str, subject: str, block: Block, line: Line, edit: dict[str, Any] | None
+) -> list[Entry]:
     notes = line.tool_result_meta if isinstance(line.tool_result_meta, list) else []
     if any(isinstance(note, dict) and note.get("non_execution_kind") for note in notes):
         return [transcript.ToolDenied(tool, subject)]
@@ -245,7 +256,8 @@ def _tool_result(tool: str, subject: str, block: Block, line: Line) -> list[Entr
         return [transcript.CommandRan(subject, code, text[-OUTPUT_KEPT:])]
     if block.is_error:
         return [Output(f"    failed: {text[:OUTPUT_KEPT]}")]
-    return [transcript.FileEdited(subject)] if action == "edit" else []
+    patch = edits.patch(subject, edit, line.tool_use_result) if edit else []
+    return [transcript.FileEdited(subject), *patch] if action == "edit" else []
 
 
 def _exit_code(text: str, is_error: bool, details: object) -> int | None:

@@ -4,6 +4,7 @@ It opens in this order: the login is checked, the model chosen, the thread opene
 """
 
 import posixpath
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -14,9 +15,10 @@ from msgspec.structs import replace
 from acc.core import transcript
 from acc.core.runs import Answer, Say
 from acc.core.transcript import CommandRan, Entry, Message, Output, PermissionAsked, Usage
+from acc.harnesses import patches
 from acc.harnesses.codex import quota, wire
 from acc.harnesses.metering import beyond
-from acc.harnesses.protocol import Brief, Request, Send, Step
+from acc.harnesses.protocol import Brief, Request, Send, Step, called
 from acc.redaction import CUT, MARK
 
 PROVIDER = "acc"
@@ -258,18 +260,20 @@ def _limits(state: Conversation, update: object) -> Step[Conversation]:
 def _started(state: Conversation, item: wire.Item) -> Step[Conversation]:
     if state.unanswered and item.type != "userMessage":
         state = replace(state, unanswered=False)
+    call: tuple[str, str, transcript.Action]
     match item.type:
         case "commandExecution":
-            call = "shell", wire.script(item.command, item.cwd, state.worktree)
+            call = "shell", wire.script(item.command, item.cwd, state.worktree), "command"
             state = replace(state, commands=state.commands | {item.id: call[1]})
         case "fileChange":
-            call = "apply_patch", "\n".join(item.paths)
+            call = "apply_patch", "\n".join(item.paths), "edit"
             state = replace(state, edits=state.edits | {item.id: item.paths})
         case "mcpToolCall":
-            call = f"mcp__{item.server}__{item.tool}", _json(item.arguments)
+            call = f"mcp__{item.server}__{item.tool}", _json(item.arguments), "other"
         case _:
             return Step(state)
-    return Step(state, [transcript.ToolCalled(*call)])
+    tool, subject, action = call
+    return Step(state, [called(tool, subject, action, item.arguments)])
 
 
 def _completed(state: Conversation, item: wire.Item) -> Step[Conversation]:
@@ -294,7 +298,7 @@ def _completed(state: Conversation, item: wire.Item) -> Step[Conversation]:
         case "fileChange":
             state = replace(state, edits=_less(state.edits, item.id))
             if item.status == "completed":
-                entries = [transcript.FileEdited(path) for path in item.paths]
+                entries = [entry for change in item.changes for entry in _changed(state, change)]
             elif item.status == "declined":
                 entries = [transcript.ToolDenied("apply_patch", "\n".join(item.paths))]
             else:
@@ -303,6 +307,20 @@ def _completed(state: Conversation, item: wire.Item) -> Step[Conversation]:
             why = f": {item.error.message[:OUTPUT_KEPT]}" if item.error else "."
             entries = [Output(f"{item.tool} failed{why}")]
     return Step(state, entries)
+
+
+def _changed(state: Conversation, change: wire.Change) -> Iterator[Entry]:
+    paths = [path for path in (change.path, change.kind.move_path) if path]
+    yield from map(transcript.FileEdited, paths)
+    if state.answering or not paths:
+        return
+    match change.kind.type:
+        case "add":
+            yield from patches.between(paths[-1], "", change.diff)
+        case "delete":
+            yield from patches.between(paths[-1], change.diff, "")
+        case _:
+            yield from patches.of_diff(paths[-1], change.diff)
 
 
 def _turn_ended(state: Conversation, turn: wire.Turn) -> Step[Conversation]:

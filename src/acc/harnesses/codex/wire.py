@@ -53,12 +53,15 @@ class Error(_Wire, frozen=True):
 
 
 class ChangeKind(Struct, frozen=True):
+    type: str = ""
     move_path: str | None = None
 
 
 class Change(_Wire, frozen=True):
     path: str = ""
     kind: ChangeKind = ChangeKind()
+    diff: str = ""
+    """For a file that is added or deleted, its plain text."""
 
 
 class Item(_Wire, frozen=True):
