@@ -2,12 +2,14 @@
 
 import contextlib
 import importlib
+import itertools
+import re
 import time
 
 import psutil
 import pytest
 
-from tests.real.beds.base import KEY, NO_RULES, Refuse, Reply, Run, Tool, Write
+from tests.real.beds.base import KEY, NO_RULES, Refuse, Replace, Reply, Run, Tool, Write
 from tests.support.project import CHECK, is_alive, until
 
 pytestmark = pytest.mark.real
@@ -84,6 +86,34 @@ def test_a_job_with_an_approval_a_message_and_two_crashes(project, bed):
     assert bed.requests("dev")[-1].count("Mind the gap") == 1
     assert issue["runs"][0]["edits"] == 1
     assert not [path for path, data in project.written().items() if KEY.encode() in data]
+
+
+def test_a_console_shows_the_prompt_diffs_tests_and_a_question(project, bed):
+    path = str(worktree(project) / "src/new.txt")
+    project.commit(
+        {"test_it.py": "import unittest\nclass T(unittest.TestCase):\n  def test(_): 1\n"}
+    )
+    question = "Which port?\n\n" + "There are many (80, 443). " * 700 + "Well?"
+    edits = [
+        Write(path, "".join(f"line {number}\n" for number in range(1, 21))),
+        Replace(path, "line 10", "ten"),
+    ]
+    asking = [Tool("ask_human", {"question": question}), Reply("Waiting.")]
+    bed.agent("dev", [*edits, Run("python3 -m unittest"), *asking])
+    project.up().start("The title")
+    project.asks("question")
+
+    entries = project.lines("logs", "R1", "--follow")
+
+    after = [(first["type"], second) for first, second in itertools.pairwise(entries)]
+    created, changed = (entry for kind, entry in after if kind == "edit")
+    assert (created["path"], changed["path"]) == (path, path)
+    assert created["diff"] == "@@ -0,0 +1,20 @@\n" + "".join(f"+line {n}\n" for n in range(1, 21))
+    assert re.match(r"@@ -(7,7|9,3) \+\1 @@\n.* line 9\n-line 10\n\+ten\n", changed["diff"], re.S)
+    assert ("command", {"type": "tests", "passed": 1, "failed": 0, "skipped": 0}) in after
+    assert [entry["text"] for entry in entries if entry["type"] == "question"] == [question]
+    [prompt] = project.said("R1", "user")
+    assert "The title" in prompt
 
 
 def test_a_denied_command_does_not_run(project, bed):

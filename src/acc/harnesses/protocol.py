@@ -6,7 +6,7 @@ That is enough for a two-way protocol such as JSON-RPC: keep the pending calls i
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from msgspec import Struct
 
@@ -16,6 +16,7 @@ from acc.core.transcript import Action, Entry, Question, ToolCalled, Usage
 from acc.errors import Refusal
 
 S = TypeVar("S", bound=Struct)
+S_contra = TypeVar("S_contra", bound=Struct, contravariant=True)
 
 ASK_HUMAN = "mcp__acc__ask_human"
 
@@ -127,6 +128,17 @@ class Harness(Protocol[S]):
     def read(self, state: S, line: bytes) -> Step[S]: ...
 
     def request(self, state: S, request: Request) -> Step[S]: ...
+
+
+@runtime_checkable
+class Unechoed(Protocol[S_contra]):
+    """Optional, for a tool whose output leaves out our messages. Consoles then put them in."""
+
+    def prompt_in(self, sent: str) -> str | None:
+        """The message, if this line that we sent is one."""
+
+    def prompts_due(self, state: S_contra) -> int:
+        """How many of them belong before the tool's next line."""
 
 
 def called(tool: str, subject: str, action: Action, arguments: object) -> ToolCalled | Question:

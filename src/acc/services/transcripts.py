@@ -8,9 +8,13 @@ from weakref import WeakValueDictionary
 from acc import preflight
 from acc.core.runs import Run
 from acc.core.transaction import Transaction
-from acc.core.transcript import Entry
+from acc.core.transcript import CommandRan, Entry
+from acc.harnesses.protocol import Unechoed
 from acc.kernel import Log
+from acc.reading.tallies import tally
+from acc.runner import files
 from acc.runner.handle import Runner, read_lines
+from acc.services.prompt_echo import PromptEcho
 from acc.signals import Signal
 
 
@@ -33,15 +37,25 @@ class Transcripts:
         """Batches of entries from the start; with `follow`, until the run has ended."""
         harness = preflight.harness(run.harness)
         state, offset = harness.state_type(), 0
-        path = Runner(self._runs_folder / run.id).stdout
+        runner, echo = Runner(self._runs_folder / run.id), None
+        if isinstance(harness, Unechoed):
+            echo = PromptEcho(harness, runner.folder / files.INBOX, self._log.redactor)
         signal = self._signals.setdefault(run.id, Signal())
         while True:
             more, live = signal.next(), self._log.state.runs[run.id].live
-            lines, offset = read_lines(path, offset, 1 << 17)
+            lines, offset = read_lines(runner.stdout, offset, 1 << 17)
             batch: list[Entry] = []
+            if echo:
+                echo.catch_up()
+                batch += echo.due(state)
             for line in lines:
                 state, entries, _, _ = harness.read(state, line)
-                batch += entries
+                for entry in entries:
+                    batch.append(entry)
+                    if isinstance(entry, CommandRan) and (tests := tally(entry.output)):
+                        batch.append(tests)
+                if echo:
+                    batch += echo.due(state)
             if batch:
                 yield batch
             if lines:

@@ -21,6 +21,14 @@ class Write(NamedTuple):
     text: str
 
 
+class Replace(NamedTuple):
+    """Changes one whole line with the tool's own editor, in a file that it wrote itself."""
+
+    path: str
+    old: str
+    new: str
+
+
 class Tool(NamedTuple):
     """Calls one of ours."""
 

@@ -1,7 +1,18 @@
 import json
 import shutil
 
-from tests.real.beds.base import PACKAGES, Bed, Limit, Metered, Refuse, Reply, Run, Tool, Write
+from tests.real.beds.base import (
+    PACKAGES,
+    Bed,
+    Limit,
+    Metered,
+    Refuse,
+    Replace,
+    Reply,
+    Run,
+    Tool,
+    Write,
+)
 from tests.vendor.mock_anthropic import MockAnthropic
 
 
@@ -27,6 +38,8 @@ def translate(step):
             return call("Bash", command=step.command)
         case Write():
             return call("Write", file_path=step.path, content=step.text)
+        case Replace():
+            return call("Edit", file_path=step.path, old_string=step.old, new_string=step.new)
         case Tool():
             return call(f"mcp__acc__{step.name}", **step.arguments)
         case Reply():

@@ -3,7 +3,18 @@ import json
 import shutil
 from dataclasses import replace
 
-from tests.real.beds.base import PACKAGES, Bed, Limit, Metered, Refuse, Reply, Run, Tool, Write
+from tests.real.beds.base import (
+    PACKAGES,
+    Bed,
+    Limit,
+    Metered,
+    Refuse,
+    Replace,
+    Reply,
+    Run,
+    Tool,
+    Write,
+)
 from tests.vendor import mock_openai
 from tests.vendor.mock_openai import MockOpenAI
 
@@ -32,6 +43,8 @@ def translate(step):
         case Write():
             lines = (f"+{line}" for line in step.text.splitlines())
             return mock_openai.patch("\n".join([f"*** Add File: {step.path}", *lines]))
+        case Replace():
+            return mock_openai.patch(f"*** Update File: {step.path}\n@@\n-{step.old}\n+{step.new}")
         case Tool():
             return mock_openai.call(step.name, step.arguments, "mcp__acc")
         case Reply():

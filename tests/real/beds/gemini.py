@@ -1,7 +1,7 @@
 import json
 import shutil
 
-from tests.real.beds.base import PACKAGES, Bed, Limit, Refuse, Reply, Run, Tool, Write
+from tests.real.beds.base import PACKAGES, Bed, Limit, Refuse, Replace, Reply, Run, Tool, Write
 from tests.real.beds.gemini_server import GeminiServer
 
 
@@ -15,6 +15,14 @@ def translate(step):
             return call("run_shell_command", command=step.command, description="A step")
         case Write():
             return call("write_file", file_path=step.path, content=step.text)
+        case Replace():
+            return call(
+                "replace",
+                file_path=step.path,
+                instruction="A step",
+                old_string=step.old,
+                new_string=step.new,
+            )
         case Tool():
             return call(f"discovered_tool_{step.name}", **step.arguments)
         case Reply():

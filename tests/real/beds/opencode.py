@@ -1,7 +1,7 @@
 import json
 import shutil
 
-from tests.real.beds.base import PACKAGES, Bed, Limit, Refuse, Reply, Run, Tool, Write
+from tests.real.beds.base import PACKAGES, Bed, Limit, Refuse, Replace, Reply, Run, Tool, Write
 from tests.vendor.mock_anthropic import MockAnthropic
 
 
@@ -15,6 +15,8 @@ def translate(step):
             return call("bash", command=step.command, description="A step")
         case Write():
             return call("write", filePath=step.path, content=step.text)
+        case Replace():
+            return call("edit", filePath=step.path, oldString=step.old, newString=step.new)
         case Tool():
             return call(f"acc_{step.name}", **step.arguments)
         case Reply():

@@ -108,7 +108,7 @@ def _prompt(state: Conversation, id: str, words: str) -> Send:
 
 
 def _turn_ended(state: Conversation, result: Any) -> Step[Conversation]:
-    state, entries = updates.show(state)
+    state, entries = updates.show(replace(state, turns=state.turns + 1))
     entries += [PermissionWithdrawn(number) for number, each in state.asked.items() if each.put]
     endings = tuple(filter(None, (*state.endings, "".join(state.shown).strip())))
     state, counted = _count(replace(state, asked={}, calls={}, shown=(), endings=endings), result)

@@ -45,6 +45,8 @@ class Conversation(Struct, frozen=True, omit_defaults=True):
     session: str = ""
     open: bool = False
     """Until then, updates are history."""
+    turns: int = 0
+    """Those that have ended."""
     unsent: tuple[Say, ...] = ()
     requests: int = 0
     """The agent's, so far. We number them ourselves, since it may use an id again."""

@@ -10,7 +10,7 @@ from acc.core.runs import Answer, Say
 from acc.core.transcript import Finished, Output
 from acc.harnesses.acp import session, updates
 from acc.harnesses.acp.state import Conversation
-from acc.harnesses.acp.wire import Envelope, Id, Notice, Permission, refuse, reply
+from acc.harnesses.acp.wire import Envelope, Id, Notice, Permission, items, refuse, reply, text
 from acc.harnesses.protocol import Brief, Request, Step
 
 ODD = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
@@ -53,6 +53,13 @@ class AcpStream:
             if SIGN_IN in words and not state.open:
                 return Step(state, [Finished("It asks to sign in.", "not_logged_in")], abort=True)
             return Step(state, [Output(words)] if words else ())
+
+    def prompt_in(self, sent: str) -> str | None:
+        blocks = items(msgspec.json.decode(sent), "params", "prompt")
+        return "\n".join(text(block, "text") for block in blocks) if blocks else None
+
+    def prompts_due(self, state: Conversation) -> int:
+        return state.turns + 1 if state.open else 0
 
     def _read(self, state: Conversation, line: Envelope) -> Step[Conversation]:
         if line.id is None:
