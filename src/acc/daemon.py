@@ -12,6 +12,7 @@ from acc.git.trees import Trees
 from acc.git.worktrees import Worktrees
 from acc.kernel import Clock, Service
 from acc.layout import Checkout, DataFolder, project_id
+from acc.services.activity import Activities
 from acc.services.checker import Checker
 from acc.services.clashes import Clashes
 from acc.services.cleaner import Cleaner
@@ -65,6 +66,7 @@ class Daemon:
         self.feed = Feed(log)
         self.prompts = Prompts(log, folder, data.runs)
         self.transcripts = Transcripts(log, data.runs)
+        self.activities = Activities(clock)
         self.tracking = Tracking(log, log.outbox, tracker)
         self.checker = Checker(log, data, repository, project_id(checkout))
         self.handwork = Handwork(log, worktrees, folder, collector)
@@ -83,7 +85,15 @@ class Daemon:
             log, data, worktrees, self.outfitter, self.prompts, self.tokens, self._tools_url
         )
         supervisor = Supervisor(
-            log, data, folder, launcher, collector, self.transcripts, watchdog, self._tools_url
+            log,
+            data,
+            folder,
+            launcher,
+            collector,
+            self.transcripts,
+            self.activities,
+            watchdog,
+            self._tools_url,
         )
         prover = Prover(log, repository, self.checker)
         self.refusals = Refusals(log, clock)

@@ -1,4 +1,4 @@
-"""WebSockets: one for the state, and one for each console, which gets only its own run."""
+"""WebSockets: the state, live activity, and one for each console, which gets only its own run."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -26,7 +26,11 @@ def routes(daemon: Daemon) -> list[Any]:
         else:
             await socket.close(NOT_FOUND)
 
-    return [changes, console]
+    @websocket("/activity/socket")
+    async def activity(socket: WebSocket[Any, Any, Any]) -> None:
+        await _send_all(socket, daemon.activities.follow())
+
+    return [changes, console, activity]
 
 
 async def _send_all(socket: WebSocket[Any, Any, Any], messages: AsyncIterator[object]) -> None:

@@ -17,6 +17,7 @@ from acc.harnesses.protocol import Reattached
 from acc.kernel import Job, Log
 from acc.layout import DataFolder
 from acc.runner.handle import Runner
+from acc.services.activity import Activities
 from acc.services.collector import Collector
 from acc.services.launcher import Launcher
 from acc.services.tail import Tail
@@ -33,6 +34,7 @@ class Supervisor:
         launcher: Launcher,
         collector: Collector,
         transcripts: Transcripts,
+        activities: Activities,
         watchdog: Watchdog,
         tools_ready: Callable[[], Awaitable[object]],
     ) -> None:
@@ -42,6 +44,7 @@ class Supervisor:
         self._launcher = launcher
         self._collector = collector
         self._transcripts = transcripts
+        self._activities = activities
         self._watchdog = watchdog
         self._tools_ready = tools_ready
         self._runners: dict[str, Runner] = {}
@@ -77,6 +80,7 @@ class Supervisor:
         finally:
             del self._runners[id]
             runner.detach()
+            self._activities.forget(id)
         if runner.exit() is None:
             await runner.sweep()
         self._log.execute(await self._collector.outcome(id, runner))
@@ -86,7 +90,8 @@ class Supervisor:
         if pid := runner.attach():
             self._log.execute(RecordLaunch(run.id, pid))
         worktree = self._worktrees_folder / run.worktree
-        tail = Tail(self._log, run, runner, worktree, self._data.caches)
+        hear = partial(self._activities.hear, run.id, worktree=worktree)
+        tail = Tail(self._log, run, runner, worktree, self._data.caches, hear)
         if pid and reattaching and not run.stopping:
             await self._tools_ready()
             tail.tell(Reattached(f"reattach-{uuid.uuid4()}"))

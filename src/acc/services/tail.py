@@ -1,5 +1,6 @@
 """Feeds a run's output, and our mail for it, through its harness."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
@@ -24,11 +25,20 @@ class Tail:
     runner drops those. Output that holds no fact is not committed at all, only read again.
     """
 
-    def __init__(self, log: Log, run: Run, runner: Runner, worktree: Path, caches: Path) -> None:
+    def __init__(
+        self,
+        log: Log,
+        run: Run,
+        runner: Runner,
+        worktree: Path,
+        caches: Path,
+        hear: Callable[[list[Entry]], None],
+    ) -> None:
         self._log = log
         self._run = run
         self._runner = runner
         self._worktree = worktree
+        self._hear = hear
         toolchain = log.state.config.checks.toolchain
         self._libraries = [caches, *(Path(each).expanduser() for each in ("/usr", *toolchain))]
         self._harness = preflight.harness(run.harness)
@@ -49,11 +59,14 @@ class Tail:
         for request in mail:
             self.tell(request)
         lines, self._offset = read_lines(self._runner.stdout, self._offset, 1 << 17)
+        entries: list[Entry] = []
         for line in lines:
             step = self._harness.read(self._state, line)
             self._take(step)
+            entries += step.entries
             if run.silence and not all(map(_is_echo, step.entries)):
                 spoke = True
+        self._hear(entries)
         if self._facts or mail or spoke:
             facts, self._facts = self._facts, []
             sent = tuple(each.id for each in mail)
