@@ -1,7 +1,7 @@
 """Consoles read a run's redacted file at their own pace, so a slow one holds up nobody."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -50,17 +50,21 @@ class Transcripts:
                 batch += echo.due(state)
             for line in lines:
                 state, entries, _, _ = harness.read(state, line)
-                for entry in entries:
-                    batch.append(entry)
-                    if isinstance(entry, CommandRan) and (tests := tally(entry.output)):
-                        batch.append(tests)
+                batch += entries
                 if echo:
                     batch += echo.due(state)
             if batch:
-                yield batch
+                yield list(_with_tests(batch)) if CommandRan in map(type, batch) else batch
             if lines:
                 await asyncio.sleep(0)
             elif follow and live:
                 await more.wait()
             else:
                 return
+
+
+def _with_tests(entries: list[Entry]) -> Iterator[Entry]:
+    for entry in entries:
+        yield entry
+        if isinstance(entry, CommandRan) and (tests := tally(entry.output)):
+            yield tests
