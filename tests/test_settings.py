@@ -246,7 +246,9 @@ def test_recording_known_failures_keeps_comments():
 
 @given(
     st.sampled_from([KNOWN, f"[checks.required]\ntest = {TABLE}\n"]),
-    st.lists(st.text(st.characters(categories=["L", "P", "S"]), min_size=2), max_size=3),
+    st.lists(
+        st.text(st.characters(categories=["L", "P", "S"]), min_size=2), max_size=3, unique=True
+    ),
 )
 def test_any_known_failures_can_be_recorded_in_any_kind_of_table(text, ids):
     [before] = settings.parse(text).checks.specs()

@@ -22,6 +22,7 @@ from acc.runtimes.log import uncoloured
 from acc.runtimes.workshop import Workshop
 
 LINES_SHOWN = 20
+AGAIN = "Then try the baseline again (`acc baseline`)."
 
 Progress = Callable[[str], None]
 
@@ -66,7 +67,8 @@ def record(root: Path, config: Config, results: list[Result]) -> None:
         if each.add or each.drop:
             text = settings_edits.with_known_failures(text, each.name, each.add, each.drop)
     settings.parse(text)  # Never leave a file that the daemon would refuse.
-    settings_edits.save((root / CONFIG_FILE).resolve(), text)
+    path = root / CONFIG_FILE
+    settings_edits.save(path, settings_edits.encoded(path.read_bytes(), text))
 
 
 async def _run(
@@ -124,7 +126,7 @@ async def _check(workshop: Workshop, spec: CheckSpec, source: Source, log: Path)
         outcome = await workshop.run("baseline", spec, source, log)
     except Refusal as refusal:
         result.detail, result.log_end = refusal.cause, _end(log)
-        result.remedy = f"{refusal.remedy} Then run: acc baseline".strip()
+        result.remedy = f"{refusal.remedy} {AGAIN}".strip()
         return result
     result.status, result.detail = "passed" if outcome.passed else "failed", outcome.detail
     if outcome.complete:
@@ -135,7 +137,7 @@ async def _check(workshop: Workshop, spec: CheckSpec, source: Source, log: Path)
         hint = "" if spec.reports else ", or have it write JUnit XML and name that in `reports`"
         result.remedy = (
             "No work can merge while it fails. Commit a fix or correct the check in acc.toml"
-            f"{hint}. Then run: acc baseline"
+            f"{hint}. {AGAIN}"
         )
     return result
 

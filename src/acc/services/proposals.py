@@ -2,27 +2,22 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
-from acc import settings, settings_edits
-from acc.core.config import CONFIG_FILE
+from acc import settings_edits
 from acc.core.proposals import Advance, OutboundMessage, Proposal, SettingsChange
 from acc.core.state import State
 from acc.errors import Refusal
 from acc.kernel import Egress, Job, Log
+from acc.services.settings_editor import SettingsEditor
 
 
 class Proposals:
-    def __init__(
-        self, log: Log, root: Path, egress: Egress, reload: Callable[[], Awaitable[None]]
-    ) -> None:
+    def __init__(self, log: Log, editor: SettingsEditor, egress: Egress) -> None:
         self._log = log
-        self._root = root
+        self._editor = editor
         self._egress = egress
-        self._reload = reload
-        self._editing = asyncio.Lock()
 
     def owed(self, state: State) -> Iterator[Job]:
         for proposal in state.proposals.live():
@@ -32,7 +27,7 @@ class Proposals:
                 )
 
     async def settings_change(self, key: str, value: str) -> SettingsChange:
-        return await asyncio.to_thread(settings_edits.plan, settings.read(self._root), key, value)
+        return await asyncio.to_thread(settings_edits.plan, self._editor.text(), key, value)
 
     def outbound_message(self, channel: str, text: str) -> OutboundMessage:
         channels = self._log.state.config.outbound
@@ -45,26 +40,13 @@ class Proposals:
         proposal = self._log.state.proposals[id]
         try:
             if isinstance(proposal.action, SettingsChange):
-                async with self._editing:
-                    await self._change(proposal.action)
+                await self._editor.apply(proposal.action)
             else:
                 await self._send(proposal, proposal.action)
         except Refusal as refusal:
             self._log.execute(Advance(id, "failed", str(refusal)))
         else:
             self._log.execute(Advance(id, "done"))
-
-    async def _change(self, change: SettingsChange) -> None:
-        text = settings.read(self._root)
-        in_effect = self._log.state.config
-        edited = await asyncio.to_thread(settings_edits.apply, text, change, in_effect)
-        path = (self._root / CONFIG_FILE).resolve()
-        settings_edits.save(path, edited)
-        try:
-            await self._reload()
-        except Refusal:
-            settings_edits.save(path, text)
-            raise
 
     async def _send(self, proposal: Proposal, message: OutboundMessage) -> None:
         """At most once: a webhook cannot tell us whether it has had a message before."""
