@@ -8,23 +8,26 @@ from typing import Any
 import click
 
 from acc.cli import following, output
-from acc.cli.client import Client
+from acc.cli.client import Client, segment
 from acc.cli.updates import no_fetch_option
 from acc.errors import Refusal
 
 keys_argument = click.argument("keys", nargs=-1, metavar="[KEY]...")
+# For the dashboard, whose owner has looked at an offer that the engine has found still fit.
+offer_option = click.option("--offer", "ready", hidden=True)
 
 
 @output.command()
 @keys_argument
 @click.option("--yes", is_flag=True, help="Push without asking.")
 @no_fetch_option
-def pr(keys: tuple[str, ...], yes: bool, no_fetch: bool) -> None:
+@offer_option
+def pr(keys: tuple[str, ...], yes: bool, no_fetch: bool, ready: str | None) -> None:
     """Push merged issues, checked on the upstream branch, and open or update a pull request."""
     from acc.cli import forge
 
     client = Client()
-    offer = _prepared(client, {"issues": keys, "fetch": not no_fetch})
+    offer = _prepared(client, {"issues": keys, "fetch": not no_fetch}, ready)
     request = client.get(f"/offers/{offer['id']}/pull-request")
     remote, branch = request["remote"], offer["branch"]
     github = forge.find(_git("config", "--get", f"remote.{remote}.url"), request["settings"])
@@ -43,31 +46,36 @@ def pr(keys: tuple[str, ...], yes: bool, no_fetch: bool) -> None:
         client.command("record_push", offer=offer["id"], url=url)
         text = f"The pull request is at {url}"
     else:
-        text = (
-            f"Pushed {branch} to {remote}. It is not GitHub, so open the pull request yourself; "
-            "--json has its title and body. With no forge at all, use `acc land`."
-        )
-    words = {name: request[name] for name in ("title", "body")}
+        text = f"Pushed {branch} to {remote}. It is not GitHub, so open the pull request yourself."
+    words = {"title": request["title"], "body": request["body"], "text": text}
+    if not github:
+        text += " --json has its title and body. With no forge at all, use `acc land`."
     output.show(client.get(f"/offers/{offer['id']}") | words, text)
 
 
 @output.command()
 @keys_argument
-def land(keys: tuple[str, ...]) -> None:
+@offer_option
+def land(keys: tuple[str, ...], ready: str | None) -> None:
     """Put merged issues on the branch that you have checked out, checked on top of it."""
     if not (branch := _git("branch", "--show-current")):
         raise Refusal("no_branch", "No branch is checked out.", "Switch to the one for this work.")
-    offer = _prepared(Client(), {"issues": keys, "branch": branch})
-    if (_git("branch", "--show-current"), _git("rev-parse", "HEAD")) != (branch, offer["base"]):
-        cause = f"Your checkout has left {branch} at {offer['base'][:8]} while the checks ran."
-        raise Refusal("branch_moved", cause, "Nothing has landed. Run `acc land` again.")
+    offer = _prepared(Client(), {"issues": keys, "branch": branch}, ready)
+    target, base = offer["target"], offer["base"]
+    if (_git("branch", "--show-current"), _git("rev-parse", "HEAD")) != (target, base):
+        cause = f"Your checkout has left {target} at {base[:8]}, on which the work was checked."
+        raise Refusal("branch_moved", cause, "Nothing was changed. Start the landing again.")
     _git("merge", "--ff-only", "--quiet", offer["head"])
-    output.show(
-        offer, f"{', '.join(offer['issues'])} landed on {branch}, now at {offer['head'][:8]}."
-    )
+    text = f"{', '.join(offer['issues'])} landed on {target}, now at {offer['head'][:8]}."
+    output.show(offer | {"text": text}, text)
 
 
-def _prepared(client: Client, request: dict[str, object]) -> dict[str, Any]:
+def _prepared(client: Client, request: dict[str, object], ready: str | None) -> dict[str, Any]:
+    if ready:
+        found: dict[str, Any] = client.get(f"/offers/{segment(ready)}")
+        if found["stage"] != "ready":
+            raise Refusal("not_ready", f"{found['id']} has not passed its checks.", "Try again.")
+        return found
     after = client.get("/status")["seq"]
     output.progress("Putting the work together")
     id = client.send("POST", "/offers", request)["id"]
@@ -110,7 +118,7 @@ def _git(*arguments: str) -> str:
         from acc.redaction import Redactor
 
         cause = f"git {arguments[0]} failed: {Redactor().text(ran.stderr or ran.stdout)[-1000:]}"
-        raise Refusal("git_failed", cause, "Mend that, and run the command again.")
+        raise Refusal("git_failed", cause, "Mend that, and try again.")
     return ran.stdout.rstrip("\n")
 
 

@@ -43,7 +43,7 @@ class GitHub(NamedTuple):
             "X-GitHub-Api-Version": "2022-11-28",
         }
         url = f"{self.api_url}/repos/{self.repo}/pulls{path}"
-        remedy = "The branch is pushed. Check the token and `[upstream]`, then run `acc pr` again."
+        remedy = "The branch is pushed. Check the token and `[upstream]`, then try again."
         try:
             reply = httpx.request(method, url, headers=headers, timeout=30, **content)
             if reply.is_success:
@@ -66,7 +66,7 @@ def find(remote_url: str, settings: dict[str, Any]) -> GitHub | None:
     repo = settings["repo"] or (remote and remote["repo"])
     if not repo:
         cause = "The remote's URL names no repository on GitHub."
-        raise Refusal("no_repo", cause, 'Set `repo = "owner/name"` under [upstream]; `acc reload`.')
+        raise Refusal("no_repo", cause, 'Set `repo = "owner/name"` under [upstream], and reload.')
     api_url = settings["api_url"].rstrip("/") or "https://api.github.com"
     return GitHub(api_url, repo, _token(api_url, settings["token_env"]))
 
@@ -78,7 +78,6 @@ def _token(api_url: str, variable: str) -> str:
         ask = ["gh", "auth", "token", "--hostname", host]
         token = subprocess.run(ask, input="", capture_output=True, text=True).stdout.strip()
     if not token:
-        raise Refusal(
-            "no_token", "There is no token for GitHub.", f"Set {variable}, or run `gh auth login`."
-        )
+        remedy = f"Run `gh auth login`, or set {variable} (for the dashboard, before `acc up`)."
+        raise Refusal("no_token", "There is no token for GitHub.", remedy)
     return token

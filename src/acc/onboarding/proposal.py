@@ -38,14 +38,15 @@ class Proposal(Struct):
     missing: list[str] = []  # each with what to do
 
 
-async def propose(root: Path) -> Proposal:
+async def propose(root: Path, keep: tuple[str, str] | None = None) -> Proposal:
+    """`keep` is a project key and an integration branch that are in use."""
     git = Git(root)
     project = Project(root, await _committed(git))
     proposal = Proposal()
     team = _team(proposal)
     runtime = await _runtime(proposal)
     old = _old_settings(root)
-    settings = old.project if old else _project_settings(proposal, await branches.read(git))
+    settings = old.project if old else _project_settings(proposal, await branches.read(git), keep)
     private = await _private_files(proposal, git)
     in_image = runtime == "docker"
     planned = await asyncio.to_thread(plan.make, project, in_image)
@@ -122,8 +123,12 @@ def _keep_known_failures(planned: Plan, old: Config) -> None:
             planned.checks[spec.name] = check._replace(table=table)
 
 
-def _project_settings(proposal: Proposal, existing: branches.Branches) -> ProjectConfig:
+def _project_settings(
+    proposal: Proposal, existing: branches.Branches, keep: tuple[str, str] | None
+) -> ProjectConfig:
     settings, usual = existing.settings(), ProjectConfig().integration_branch
+    if keep:
+        return replace(settings, key=keep[0], integration_branch=keep[1])
     if settings.integration_branch != usual:
         proposal.found.append(
             f"Integration branch: {settings.integration_branch}, since {usual} is yours"
