@@ -14,11 +14,13 @@ from acc.kernel import Clock, Service
 from acc.layout import Checkout, DataFolder, project_id
 from acc.services.activity import Activities
 from acc.services.checker import Checker
+from acc.services.chores import Chores
 from acc.services.clashes import Clashes
 from acc.services.cleaner import Cleaner
 from acc.services.collector import Collector
 from acc.services.desk import Desk
 from acc.services.disk import Disk
+from acc.services.errands import Errands
 from acc.services.feed import Feed
 from acc.services.handwork import Handwork
 from acc.services.keep_awake import KeepAwake
@@ -36,6 +38,7 @@ from acc.services.readiness import Readiness
 from acc.services.refusals import Refusals
 from acc.services.rules import Rules
 from acc.services.scheduler import Scheduler
+from acc.services.settings_editor import SettingsEditor
 from acc.services.supervisor import Supervisor
 from acc.services.tracking import Tracking
 from acc.services.transcripts import Transcripts
@@ -99,7 +102,11 @@ class Daemon:
         self.refusals = Refusals(log, clock)
         self.kill_switch = KillSwitch(log, data.kill_switch)
         egress = HttpEgress()
-        self.proposals = Proposals(log, checkout.root, egress, self.configure)
+        self.editor = SettingsEditor(log, checkout.root, self._configure)
+        self.configure = self.editor.reload
+        self.proposals = Proposals(log, self.editor, egress)
+        errands = Errands(log, clock, checkout.root, data, self.stopping)
+        self.chores = Chores(log, checkout.root, errands, self.editor, self.upstreams)
         self._protection = Protection(log, repository)
         self.cleaner = Cleaner(log, clock, data, worktrees, folder)
         self.disk = Disk(log, clock, data, repository, self.cleaner)
@@ -134,9 +141,10 @@ class Daemon:
             self.cleaner.notice,
             self.transcripts.notice,
             self.feed.notice,
+            errands.notice,
         ]
 
-    async def configure(self) -> None:
+    async def _configure(self) -> None:
         """Put `acc.toml` into effect, and create the integration branch if it is missing."""
         config = settings.load(self.checkout.root)
         baseline = await self._repository.branch_tip(config.project.integration_branch)

@@ -12,6 +12,7 @@ from litestar.openapi.plugins import JsonRenderPlugin
 from acc.daemon import Daemon
 from acc.errors import Refusal
 from acc.server import (
+    chores,
     cleanup,
     commands,
     digest,
@@ -23,6 +24,7 @@ from acc.server import (
     pages,
     project,
     runs,
+    settings,
     sign_in,
     sockets,
     upstream,
@@ -37,6 +39,8 @@ logger = logging.getLogger(__name__)
 MAX_BODY = 2_000_000
 STATUSES = {"not_found": 404, "forbidden": 403}
 AREAS = (
+    chores,
+    settings,
     handwork,
     upstream,
     cleanup,
