@@ -14,7 +14,8 @@ def send_back(ctx: Context, key: str, reason: str, feedback: str, *, counts: boo
     yield from submissions.close_open(ctx, key, "returned", reason)
     yield from issues.move(ctx, key, "changes_requested", reason)
     rounds = assignment.rounds + 1 if counts else 0
-    yield FeedbackGiven(assignment.id, feedback, rounds)
+    # After the owner's own handoff, the author may not have heard what came before it.
+    yield FeedbackGiven(assignment.id, after_unheard(assignment, feedback), rounds)
     if rounds <= ctx.state.config.policies.max_rounds:
         yield Requeued(assignment.id)
         yield from issues.move(ctx, key, "next", reason)
@@ -47,9 +48,13 @@ def resume(ctx: Context, assignment: Assignment, news: str, *, rounds: int = 0) 
     """Put a resting assignment back at the front of its queue, with what it has not yet heard."""
     yield from decisions.void(ctx, assignment.id, "the work was resumed")
     yield from alerts.clear_for_issue(ctx, assignment.issue)
-    yield FeedbackGiven(assignment.id, f"{assignment.feedback}\n\n{news}".strip(), rounds)
+    yield FeedbackGiven(assignment.id, after_unheard(assignment, news), rounds)
     yield Requeued(assignment.id)
     yield from issues.move(ctx, assignment.issue, "next")
+
+
+def after_unheard(assignment: Assignment, news: str) -> str:
+    return f"{assignment.feedback}\n\n{news}".strip()
 
 
 def from_owner(lead: str, words: str) -> str:

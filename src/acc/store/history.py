@@ -2,12 +2,17 @@
 
 from contextlib import closing
 from pathlib import Path
+from typing import TypeVar
 
-from acc.core.base import OWNER, Stamp
+import msgspec
+
+from acc.core.base import OWNER, Event, Stamp
 from acc.core.transaction import Applied, decode_event
 from acc.store.database import open_reader
 
 ABSENCE = 1800
+
+E = TypeVar("E", bound=Event)
 
 
 def when_the_owner_left(database: Path, now: float) -> float:
@@ -34,3 +39,11 @@ def since(database: Path, moment: float) -> list[Applied]:
             Applied(Stamp(seq, time, actor), decode_event(data), b"", issue)
             for seq, time, actor, issue, data in reader.execute(query, (moment,))
         ]
+
+
+def of_issue(database: Path, key: str, kind: type[E]) -> list[tuple[float, E]]:
+    """Its events of one type, with their times, oldest first."""
+    query = "SELECT time, data FROM events WHERE issue = ? AND data GLOB ? ORDER BY seq"
+    with closing(open_reader(database)) as reader:
+        rows = reader.execute(query, (key, f'{{"type":"{kind.__struct_config__.tag}"*'))
+        return [(time, msgspec.json.decode(data, type=kind)) for time, data in rows]
