@@ -9,6 +9,7 @@ from acc.core import (
     agenda,
     approvals,
     checks,
+    comments,
     consent,
     decisions,
     dispatch,
@@ -17,6 +18,7 @@ from acc.core import (
     kill_switch,
     merges,
     messages,
+    narration,
     outcomes,
     proof,
     questions,
@@ -75,6 +77,7 @@ class World:
         self.now = 0
         self.log = []
         self.given_to_paid = set()
+        self.unheard = {}
         self.execute(Configure(CONFIG, "base"), OWNER)
         for key in KEYS:
             self.execute(issues.ImportIssue(key, issues.Draft(key), (key,), key), OWNER)
@@ -90,6 +93,11 @@ class World:
             assert self.state.records() == before
         else:
             self.log += transaction.applied
+            events = [each.event for each in transaction.applied]
+            if actor == OWNER and events:
+                assert any(narration.describe(e, self.state, str(OWNER)) for e in events), command
+            if isinstance(command, comments.Comment):
+                self.unheard[command.message] = self.state.issues[command.issue].assignment
             # With no subscription fit to take it, a pick may bill, and says so.
             if isinstance(command, dispatch.Assign | queues.Reassign | steering.Retry):
                 self.given_to_paid.add(command.issue)
@@ -122,6 +130,7 @@ class World:
             ]
         )
         yield steering.Retry(key, self.often("", "Again")), OWNER
+        yield comments.Comment(issue=key, head="head", message=f"<{self.now}>"), OWNER
         yield self.often(
             (reviews.OwnerReview(key, self.often(True, False)), OWNER),
             (
@@ -295,6 +304,20 @@ class World:
         assert len(worktrees) == len(set(worktrees))
         for issue in state.issues:
             self.has_a_way_on(issue)
+        self.loses_no_comment()
+
+    def loses_no_comment(self):
+        """Each is held for the author, until a run that was told it has got somewhere."""
+        for words, id in list(self.unheard.items()):
+            assignment = self.state.assignments[id]
+            run = self.state.runs[assignment.runs[-1]] if assignment.runs else None
+            if not any(words in text for text in (assignment.feedback, *(run.told if run else ()))):
+                heard = run and (
+                    (run.status, run.ended) == ("succeeded", self.now)
+                    or (run.live and (run.errands or run.finished or run.silence))
+                )
+                assert heard or not assignment.live
+                del self.unheard[words]
 
     def has_a_way_on(self, issue):
         state = self.state

@@ -1,14 +1,26 @@
 """Events in plain words."""
 
+import re
+
 from acc.core import transcript
-from acc.core.alerts import AlertRaised
-from acc.core.allowances import Allowed
-from acc.core.assignments import Assigned, HandedOver
-from acc.core.base import Event
-from acc.core.budgets import BudgetRaised
+from acc.core.alerts import AlertCleared, AlertRaised
+from acc.core.allowances import Allowed, Revoked
+from acc.core.assignments import (
+    Assigned,
+    FeedbackGiven,
+    HandedOver,
+    Recalled,
+    Reordered,
+    Requeued,
+    Terms,
+    TermsEdited,
+)
+from acc.core.base import OWNER, Event
+from acc.core.budgets import BudgetRaised, DayRefused
 from acc.core.changes import ChangeArrived
 from acc.core.checks import CheckEnded, CheckStarted
 from acc.core.cleanup import CleanedUp, CleanupFailed
+from acc.core.comments import Commented
 from acc.core.consent import AutoMergeSet, PermissionUsed
 from acc.core.decisions import DecisionClosed, DecisionOpened
 from acc.core.disk import DiskReported
@@ -16,17 +28,17 @@ from acc.core.findings import FindingFiled
 from acc.core.handwork import Taken
 from acc.core.issues import IssueImported, IssueMoved
 from acc.core.kill_switch import KillSwitchSet
-from acc.core.logins import LoginPaused
+from acc.core.logins import LoginPaused, LoginRefreshed
 from acc.core.merges import MergeBuilt
 from acc.core.messages import MessageSent
 from acc.core.offers import OfferMade, OfferPushed
 from acc.core.project import Configured, TipSet
 from acc.core.proof import ChecksConcluded
 from acc.core.proposals import ProposalAdvanced
-from acc.core.quoting import one_line, when
+from acc.core.quoting import listed, one_line, when
 from acc.core.refusals import AccessRefused
 from acc.core.reviews import Reviewed
-from acc.core.runs import RunEnded, RunObserved, RunStarted
+from acc.core.runs import MailQueued, RunEnded, RunObserved, RunStarted, Say, StopRequested
 from acc.core.stalls import SilenceChanged
 from acc.core.state import State
 from acc.core.submissions import Flagged, Submitted
@@ -34,10 +46,37 @@ from acc.core.syncs import SyncHandedOver
 from acc.core.team import AgentExamined, AgentPaused
 from acc.core.updates import UpdateAdvanced, UpdateBuilt, UpdateQueued
 
+# The log holds these words of the owner's only inside what the agent is told.
+_MESSAGE = "A message from the owner:"
+_GO_ON = re.compile(
+    r"(?:The owner asks you to carry on|Finish, and post one)\."
+    r"(?:\nThey say:\n(`{3,})\n(?P<words>(?:(?!\1).)*)\n\1)?\Z",
+    re.DOTALL,
+)
 
-def describe(event: Event, state: State) -> str:
+
+def describe(event: Event, state: State, actor: str = "") -> str:
     """Empty for bookkeeping. Takes from `state` only what never changes, such as names."""
-    return one_line(_describe(event, state), 300)
+    text = _describe(event, state) or (_by_owner(event, state) if actor == str(OWNER) else "")
+    return one_line(text, 300)
+
+
+def _by_owner(event: Event, state: State) -> str:
+    """What is bookkeeping when the engine does it."""
+    match event:
+        case MailQueued(mail=Say(text=text)) if text.startswith(_MESSAGE):
+            return f"message to run {event.run}: {text.removeprefix(_MESSAGE)}"
+        case FeedbackGiven(feedback=text) | Recalled(news=text) if found := _GO_ON.search(text):
+            return _with("its author is asked to carry on", found["words"] or "")
+        case Requeued() if state.assignments[event.assignment].kind == "review":
+            return "its review is tried again now"
+        case AlertCleared():
+            return f"alert {event.alert} dismissed: {state.alerts[event.alert].title}"
+        case LoginRefreshed():
+            return f"agents on {event.login} wait no longer"
+        case DayRefused(refused=False):
+            return "the day's budget may be asked for again"
+    return ""
 
 
 def _describe(event: Event, state: State) -> str:
@@ -53,6 +92,11 @@ def _describe(event: Event, state: State) -> str:
             return f"{event.assignment.agent} is to {event.assignment.kind} it{why}"
         case HandedOver():
             return f"handed over to {event.agent}" + (f": {event.why}" if event.why else "")
+        case TermsEdited():
+            return f"its terms are now: {_terms(event.terms)}"
+        case Reordered():
+            keys = [state.assignments[id].issue for id in event.assignments]
+            return f"the queue is now {listed(keys)}"
         case AgentPaused():
             return f"{event.agent} is {'paused' if event.paused else 'resumed'}"
         case AgentExamined() if event.problems:
@@ -72,6 +116,8 @@ def _describe(event: Event, state: State) -> str:
         case RunObserved(fact=transcript.CommandRan() as ran):
             code = "unknown" if ran.exit_code is None else ran.exit_code
             return f"{state.runs[event.run].agent} ran `{one_line(ran.command, 80)}`: exit {code}"
+        case StopRequested():
+            return _with(f"run {event.run} is told to stop", event.interrupted)
         case RunEnded():
             return f"run {event.run} {event.status}" + (
                 f": {event.failure}" if event.failure else ""
@@ -93,10 +139,13 @@ def _describe(event: Event, state: State) -> str:
             return f"flag {event.flag.kind}: {event.flag.detail}"
         case Reviewed():
             return f"review: {event.review.verdict}. {event.review.summary}"
+        case Commented():
+            return _comments(event)
         case DecisionOpened():
             return f"{event.decision.id} waits for you: {event.decision.title}"
         case DecisionClosed():
-            return f"{event.decision} {event.status}"
+            kind = state.decisions[event.decision].kind.replace("_", " ")
+            return _with(f"{kind} {event.decision} {event.status}", event.reason)
         case AlertRaised():
             return f"alert {event.alert.id}: {event.alert.title}"
         case KillSwitchSet():
@@ -109,6 +158,8 @@ def _describe(event: Event, state: State) -> str:
             return f"finding ({event.finding.severity}): {event.finding.title}"
         case Allowed():
             return f"always allowed: {event.allowance.rule}"
+        case Revoked():
+            return f"no longer always allowed: {state.allowances[event.allowance].rule}"
         case ProposalAdvanced() if event.status in ("done", "failed"):
             return f"proposal {event.proposal} {event.status}. {event.detail}"
         case CleanedUp(removed=removed):
@@ -133,8 +184,28 @@ def _describe(event: Event, state: State) -> str:
             return f"putting {', '.join(offer.issues)} on top of {offer.target}"
         case OfferPushed():
             return f"the owner has pushed {state.offers[event.offer].branch} {event.url}"
+        case MergeBuilt(merge=""):
+            return "its merge is tried again"
         case MergeBuilt() | UpdateBuilt():
             return f"merge commit {event.merge[:8]} built; the branch has not moved"
         case TipSet():
             return f"the integration branch is at {event.sha[:8]}"
     return ""
+
+
+def _with(text: str, reason: str) -> str:
+    return f"{text}: {reason}" if reason.strip() else text
+
+
+def _terms(terms: Terms) -> str:
+    parts = ["on hold" if terms.held else "not on hold", f"scope {listed(list(terms.scope))}"]
+    if terms.extra_checks:
+        parts.append(f"extra checks {listed(list(terms.extra_checks))}")
+    if terms.prompt is not None:
+        parts.append("an edited prompt")
+    return "; ".join(parts)
+
+
+def _comments(event: Commented) -> str:
+    words = [event.message, *(f"{c.path}:{c.line} {c.text}" for c in event.comments)]
+    return f"comments on {event.head[:8]}: {'; '.join(filter(str.strip, words))}"

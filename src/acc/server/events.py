@@ -22,7 +22,7 @@ def routes(daemon: Daemon) -> list[Any]:
     engine = daemon.engine
 
     def shown(row: Row) -> dict[str, object]:
-        text = narration.describe(decode_event(row.data), engine.state)
+        text = narration.describe(decode_event(row.data), engine.state, row.actor)
         return row._asdict() | {"data": msgspec.Raw(row.data), "text": text}
 
     async def pages(after: int, issue: str | None, follow: bool) -> AsyncIterator[list[object]]:
