@@ -1,5 +1,6 @@
 """Tokens and cost, summed over runs."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
@@ -19,6 +20,11 @@ class Total(Struct):
     """Dollars as the tools report them, on subscriptions too."""
 
 
+class UsagePeriod(Struct):
+    start: float
+    agents: dict[str, Total]
+
+
 def total(runs: Iterable[Run]) -> Total:
     found = Total()
     for run in runs:
@@ -36,3 +42,15 @@ def totals(runs: Iterable[Run], name: Callable[[Run], str]) -> dict[str, Total]:
     for run in runs:
         groups[name(run)].append(run)
     return {each: total(group) for each, group in groups.items()}
+
+
+def series(runs: Iterable[Run], starts: list[float]) -> list[UsagePeriod]:
+    """A run counts whole where it ended, and a live one in the last period."""
+    groups: list[list[Run]] = [[] for _ in starts]
+    for run in runs:
+        index = len(starts) if run.ended is None else bisect_right(starts, run.ended)
+        groups[max(index - 1, 0)].append(run)
+    return [
+        UsagePeriod(start, totals(group, lambda run: run.agent))
+        for start, group in zip(starts, groups, strict=True)
+    ]
