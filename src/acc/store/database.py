@@ -2,13 +2,13 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from acc.errors import Refusal
-from acc.store.room import with_room
+from acc.store.room import DiskFull, with_room
 
 FORMAT = 1
 
@@ -39,6 +39,10 @@ CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, issue TEXT NOT NULL, 
 CREATE TABLE cursors (run TEXT PRIMARY KEY, offset INTEGER NOT NULL, state BLOB NOT NULL);
 """
 
+# Every event begins `{"type":"`. A query uses the index only if it has this very expression.
+EVENT_TYPE = """substr(data, 10, instr(substr(data, 10, 60), '"') - 1)"""
+AUDIT_INDEX = f"CREATE INDEX IF NOT EXISTS events_by_actor_and_type ON events (actor, {EVENT_TYPE})"
+
 
 class _Connection(sqlite3.Connection):
     folder: Path
@@ -67,6 +71,10 @@ def open_database(path: Path, schema: str = SCHEMA, format: int = FORMAT) -> sql
     connection.execute("PRAGMA synchronous=FULL")
     if not found:
         connection.executescript(f"BEGIN; {schema} PRAGMA user_version={format}; COMMIT;")
+    if schema == SCHEMA:
+        # No part of the format: older versions keep it up, and a full disk does without it.
+        with suppress(sqlite3.OperationalError, DiskFull), atomically(connection):
+            connection.execute(AUDIT_INDEX)
     return connection
 
 
