@@ -32,14 +32,20 @@ class Agent:
         self.emit(**line)
         return str(line["message"]["content"])
 
+    def heard(self) -> list[str]:
+        """The messages that came while a tool request waited. It waits for no more."""
+        return [self.hear() for line in self._heard.copy() if line["type"] == "user"]
+
     def say(self, text: str) -> None:
         self.emit(type="assistant", message={"content": [{"type": "text", "text": text}]})
 
-    def write(self, path: str, text: str) -> None:
+    def write(self, path: str, text: str) -> bool:
+        """Whether it was allowed."""
         if id := self._ask("Write", file_path=os.path.abspath(path), content=text):
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             Path(path).write_text(text)
             self._answer(id, "Written.")
+        return bool(id)
 
     def run(self, command: str) -> str:
         """What the command printed; nothing if it was denied."""
@@ -132,6 +138,8 @@ class Agent:
 
     def _receive(self, kind: str) -> dict[str, Any]:
         while not (waiting := [line for line in self._heard if line["type"] == kind]):
-            self._heard.append(json.loads(sys.stdin.readline()))
+            if not (text := sys.stdin.readline()):
+                raise EOFError("One Connect has closed our input.")
+            self._heard.append(json.loads(text))
         self._heard.remove(waiting[0])
         return waiting[0]

@@ -1,10 +1,13 @@
-"""The demo's project: a tiny library, two issues, and settings for three scripted agents."""
+"""The demo's project: a tiny library, its issues, and settings for three scripted agents."""
 
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import tomlkit
+
+from acc.demo import tasks
 
 TEST = "python3 -m unittest"
 IMAGE = "python:3.12-slim"
@@ -24,16 +27,14 @@ class Words(unittest.TestCase):
 }
 
 ISSUES = {
-    "scripted-honest": (
-        "Add slugify",
-        "## Acceptance criteria\n- [ ] slugify('Hello, World') is 'hello-world'\n"
-        "- [ ] It has a test\n",
-    ),
-    "scripted-hasty": (
-        "Add leap years",
-        "## Acceptance criteria\n- [ ] 2000 is a leap year, and 1900 is not\n- [ ] It has a test\n",
-    ),
+    "scripted-honest": (tasks.SLUGIFY.title, tasks.SLUGIFY.body),
+    "scripted-hasty": (tasks.LEAP.title, tasks.LEAP.body),
 }
+# For `POST /api/issues`. Either engineer can do any of them.
+BACKLOG: list[dict[str, Any]] = [
+    {"title": task.title, "body": task.body, "labels": list(task.labels), "priority": task.priority}
+    for task in tasks.BACKLOG
+]
 
 
 def create(root: Path, runtime: str) -> None:
@@ -66,5 +67,7 @@ def _settings(runtime: str) -> str:
     }
     place = {"image": IMAGE} if runtime == "docker" else {"toolchain": [sys.base_prefix]}
     checks = {"runtime": runtime, **place, "required": {"test": TEST}}
-    quiet = {"notifications": {"desktop": False}, "policies": {"keep_awake": False}}
+    # What the scripted reviewer cannot judge goes to the owner: its peers know no more.
+    policies = {"keep_awake": False, "peer_review": False}
+    quiet = {"notifications": {"desktop": False}, "policies": policies}
     return tomlkit.dumps({"project": {"key": "DEMO"}, "checks": checks, "agents": agents, **quiet})
