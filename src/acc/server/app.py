@@ -12,9 +12,11 @@ from litestar.openapi.plugins import JsonRenderPlugin
 from acc.daemon import Daemon
 from acc.errors import Refusal
 from acc.server import (
+    audit,
     chores,
     cleanup,
     commands,
+    comments,
     digest,
     events,
     handwork,
@@ -39,21 +41,23 @@ logger = logging.getLogger(__name__)
 MAX_BODY = 2_000_000
 STATUSES = {"not_found": 404, "forbidden": 403}
 AREAS = (
+    audit,
     chores,
-    settings,
-    handwork,
-    upstream,
     cleanup,
     commands,
+    comments,
     digest,
     events,
+    handwork,
     inbox,
     issues,
     notify,
     project,
     runs,
+    settings,
     sign_in,
     sockets,
+    upstream,
 )
 
 

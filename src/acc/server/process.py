@@ -137,7 +137,7 @@ def _start_logging(daemon: Daemon) -> None:
 
     def narrate(transaction: Transaction) -> None:
         for applied in transaction.applied:
-            if text := narration.describe(applied.event, daemon.engine.state):
+            if text := narration.describe(applied.event, daemon.engine.state, applied.stamp.actor):
                 logger.info("%-7s %s", applied.issue or "", text)
 
     if os.isatty(2):
