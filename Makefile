@@ -4,15 +4,17 @@ CLIS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-c
 	opencode-ai@1.19.5
 PNPM := pnpm@10.34.11
 REAL = real and not slow
+DASHBOARD := src/acc/server/dashboard/index.html
 
-.PHONY: run test test-real test-full lint bench constraints
+.PHONY: run test test-real test-full lint dashboard bench constraints
 
-run: .venv/.installed
+# With no terminal to press Ctrl-C in, it answers for itself and leaves its engine up.
+run: .venv/.installed $(DASHBOARD)
 	@docker info >/dev/null 2>&1 || scripts/need bwrap:bubblewrap
-	@$(BIN)/acc demo --yes
+	@if [ -t 0 ]; then $(BIN)/acc demo --open; else $(BIN)/acc demo --open --yes --keep; fi
 
-test: .venv/.installed-dev .tools/pnpm/.installed
-	@scripts/need bwrap:bubblewrap git-lfs:git-lfs gpg:gnupg ssh-keygen:openssh-client
+test: .venv/.installed-dev .tools/pnpm/.installed web/node_modules/.installed $(DASHBOARD)
+	@scripts/need bwrap:bubblewrap git-lfs:git-lfs gpg:gnupg ssh-keygen:openssh-client chromium:chromium
 	$(BIN)/pytest --numprocesses auto --quiet
 
 # The real coding tools and a real Docker engine, in a network that has only loopback. Needs root.
@@ -25,14 +27,20 @@ test-real: .venv/.installed-dev .tools/clis/.installed
 test-full: REAL = real
 test-full: test test-real
 
-lint: .venv/.installed-dev
+lint: .venv/.installed-dev web/node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/api_schema.py > web/openapi.json
+	cd web && npm run --silent types && npm run --silent lint
 
-bench: .venv/.installed-dev
+dashboard: web/node_modules/.installed $(DASHBOARD)
+
+bench: .venv/.installed-dev $(DASHBOARD)
+	@scripts/need chromium:chromium
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.dashboard
 
 # Pins the newest versions that pyproject.toml allows.
 constraints: .venv/.created
@@ -40,20 +48,28 @@ constraints: .venv/.created
 	$(BIN)/pip freeze --exclude-editable > constraints.txt
 
 .venv/.created:
-	@scripts/need git:git $(PYTHON):python3
+	@scripts/need git:git $(PYTHON):python3 npm:npm
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "One Connect needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/need :python3-venv
 	$(PYTHON) -m venv .venv
 	@touch $@
 
-.venv/.installed: .venv/.created pyproject.toml constraints.txt
+.venv/.installed: .venv/.created pyproject.toml constraints.txt web/package-lock.json
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	@touch $@
 
 .venv/.installed-dev: .venv/.created pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@ .venv/.installed
+
+# Installing the package builds it too, with only the packages that a build needs.
+$(DASHBOARD): web/index.html web/vite.config.ts $(shell find web/src -type f ! -name schema.d.ts)
+	cd web && npm run --silent build
+
+web/node_modules/.installed: web/package-lock.json .venv/.installed-dev
+	cd web && npm ci --silent --ignore-scripts
+	@touch $@
 
 # Our own copies. Their install scripts only link a binary, which the tests find by themselves.
 .tools/clis/.installed: Makefile

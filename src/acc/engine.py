@@ -6,7 +6,8 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from acc import environment
 from acc.core.base import ENGINE, Actor, Command, Event
@@ -26,7 +27,7 @@ from acc.store.room import with_room
 SNAPSHOT_EVERY = 5000
 
 
-class Rebuilt(NamedTuple):
+class Rebuilt(Struct):
     events: int
     differed: bool
 

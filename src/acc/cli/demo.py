@@ -7,13 +7,14 @@ import shutil
 import signal
 import textwrap
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 import click
 
 from acc import layout
-from acc.cli import inbox, launch, output
+from acc.cli import browser, inbox, launch, output
 from acc.cli.client import Client
 from acc.cli.following import QUIET_STATES
 from acc.demo import sample
@@ -26,15 +27,17 @@ login is needed, but the processes, worktrees, MCP calls, checks (in {runtime})
 and merges are real. Keep an eye on scripted-hasty: it will claim a pass that it
 has not earned.
 """
+NEXT_STEP = "To use real agents, go to your own repository and run `acc init`."
 
 
-def perform(*, approve: bool, keep: bool) -> None:
+def perform(*, approve: bool, keep: bool, in_dashboard: bool) -> None:
     # Bubblewrap first: it has no image to fetch.
     runtime = next((n for n in ("bubblewrap", "docker") if not asyncio.run(why_unusable(n))), None)
     if runtime is None:
         remedy = "Start a Docker engine, or on Linux run `sudo apt-get install bubblewrap`."
         raise Refusal("no_runtime", "The demo's checks have nowhere to run.", remedy)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that we still clean up
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)  # so that we still clean up
     chosen = layout.chosen_data()
     folder = (chosen.path if chosen else layout.state_home()) / f"demo-{os.urandom(3).hex()}"
     layout.refuse_temp(folder)
@@ -43,12 +46,19 @@ def perform(*, approve: bool, keep: bool) -> None:
         sample.create(folder / "sample", runtime)
         launch.spawn_daemon(layout.find_checkout(folder / "sample"), data)
         _tell(INTRODUCTION.format(runtime=runtime))
-        issues = _work(Client(data), approve)
+        client = Client(data)
+        unfinished = _hand_out(client)
+        if in_dashboard:
+            _show_dashboard(client)
+        if in_dashboard and not keep:
+            _stay(client, approve)
+            return
+        issues = _work(client, unfinished, approve)
     finally:
         if not keep:
             _clear_away(data)
             shutil.rmtree(folder, ignore_errors=True)
-    ending = "To use real agents, go to your own repository and run `acc init`."
+    ending = NEXT_STEP
     if keep:
         ending = (
             f"Look around, then `acc down`:\n  cd {folder}/sample; export ACC_DATA_DIR={data.path}"
@@ -59,34 +69,63 @@ def perform(*, approve: bool, keep: bool) -> None:
     )
 
 
-def _work(client: Client, approve: bool) -> list[dict[str, Any]]:
-    started, unfinished = time.monotonic(), set()
+def _hand_out(client: Client) -> set[str]:
+    keys = set()
     for agent, (title, body) in sample.ISSUES.items():
         key = client.send("POST", "/issues", {"title": title, "body": body})["key"]
         client.command("assign", issue=key, agent=agent)
-        unfinished.add(key)
-    for lines in client.lines("/events", follow=True):
-        for event in map(json.loads, lines):
-            data = event["data"]
-            if event["issue"] and event["text"] and data.get("state") not in QUIET_STATES:
-                lead = f"{time.monotonic() - started:5.1f} s  {event['issue']}  "
-                text = _coloured(event)
-                width = shutil.get_terminal_size((200, 0)).columns
-                _tell(
-                    textwrap.fill(
-                        text, width, initial_indent=lead, subsequent_indent=" " * len(lead)
-                    )
-                )
-            if data["type"] == "alert_raised":
-                raise Refusal("demo_failed", data["alert"]["title"], data["alert"]["remedy"])
-            if data["type"] == "decision_opened":
-                _decide(client, data["decision"], approve)
-            if data.get("state") in ("verified", "blocked", "canceled"):
-                unfinished.discard(event["issue"])
+        keys.add(key)
+    return keys
+
+
+def _show_dashboard(client: Client) -> None:
+    for draft in sample.BACKLOG:
+        client.send("POST", "/issues", draft)
+    again = f"For another link: ACC_DATA_DIR={client.data.path} acc open"
+    output.progress(f"{browser.offer(browser.sign_in_link(client))}\n{again}\n")
+
+
+def _stay(client: Client, approve: bool) -> None:
+    """Until the owner has seen enough, and says so here or by stopping the engine."""
+    output.progress("Decide in its inbox, and drag more issues to the agents. Ctrl-C ends it.\n")
+    with suppress(KeyboardInterrupt, Refusal):
+        for event in _narrated(client):
+            if approve and _is_merge(event["data"]):
+                _decide(client, event["data"]["decision"], approve)
+    _tell(f"\n{NEXT_STEP}")
+
+
+def _is_merge(data: dict[str, Any]) -> bool:
+    return bool(data["type"] == "decision_opened" and data["decision"]["kind"] == "merge")
+
+
+def _work(client: Client, keys: set[str], approve: bool) -> list[dict[str, Any]]:
+    unfinished = set(keys)
+    for event in _narrated(client):
+        data = event["data"]
+        if event["issue"] not in keys:
+            continue
+        if data["type"] == "alert_raised":
+            raise Refusal("demo_failed", data["alert"]["title"], data["alert"]["remedy"])
+        if data["type"] == "decision_opened":
+            _decide(client, data["decision"], approve)
+        if data.get("state") in ("verified", "blocked", "canceled"):
+            unfinished.discard(event["issue"])
         if not unfinished:
             break
-    issues: list[dict[str, Any]] = client.get("/issues")
-    return issues
+    return [issue for issue in client.get("/issues") if issue["key"] in keys]
+
+
+def _narrated(client: Client) -> Iterator[dict[str, Any]]:
+    started = time.monotonic()
+    for lines in client.lines("/events", follow=True):
+        for event in map(json.loads, lines):
+            if event["issue"] and event["text"] and event["data"].get("state") not in QUIET_STATES:
+                lead = f"{time.monotonic() - started:5.1f} s  {event['issue']}  "
+                width, indent = shutil.get_terminal_size((200, 0)).columns, " " * len(lead)
+                text = _coloured(event)
+                _tell(textwrap.fill(text, width, initial_indent=lead, subsequent_indent=indent))
+            yield event
 
 
 def _decide(client: Client, decision: dict[str, Any], approve: bool) -> None:

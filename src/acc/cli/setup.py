@@ -121,11 +121,12 @@ def doctor() -> None:
 @output.command()
 @click.option("--yes", is_flag=True, help="Approve the merges without asking.")
 @click.option("--keep", is_flag=True, help="Leave it running afterwards, to look around.")
-def demo(yes: bool, keep: bool) -> None:
+@click.option("--open", "in_dashboard", is_flag=True, help="Show it in the dashboard.")
+def demo(yes: bool, keep: bool, in_dashboard: bool) -> None:
     """Watch scripted agents work on a sample project. Needs no login."""
     from acc.cli.demo import perform
 
-    perform(approve=yes, keep=keep)
+    perform(approve=yes, keep=keep, in_dashboard=in_dashboard)
 
 
 COMMANDS = (init, baseline, doctor, demo)

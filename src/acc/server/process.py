@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
 import uvicorn
+from msgspec.structs import asdict
 
 from acc.clock import SystemClock
 from acc.core import narration
@@ -43,7 +44,7 @@ def claim(checkout: Checkout, data: DataFolder) -> None:
 
 async def rebuild(data: DataFolder) -> dict[str, object]:
     with closing(Engine(data.database, SystemClock())) as engine:
-        return (await engine.rebuild())._asdict()
+        return asdict(await engine.rebuild())
 
 
 async def serve(

@@ -16,6 +16,7 @@ from acc.core.state import State
 from acc.core.submissions import Submission
 from acc.core.updates import Update
 from acc.daemon import Daemon
+from acc.engine import Rebuilt
 from acc.services.upstream import Distance
 
 
@@ -124,8 +125,8 @@ def routes(daemon: Daemon) -> list[Any]:
         return {"changed": state.config != before}
 
     @post("/rebuild", status_code=200)
-    async def rebuild() -> dict[str, Any]:
-        return (await daemon.engine.rebuild())._asdict()
+    async def rebuild() -> Rebuilt:
+        return await daemon.engine.rebuild()
 
     @post("/kill-switch", status_code=200)
     async def kill_switch(data: SetKillSwitch) -> dict[str, bool]:

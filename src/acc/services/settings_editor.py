@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 
 from acc import plugins, settings, settings_edits
 from acc.core.base import OWNER
-from acc.core.config import CONFIG_FILE
+from acc.core.config import CONFIG_FILE, AgentConfig
 from acc.core.project import Configure
 from acc.core.proposals import SettingsChange
 from acc.errors import Refusal
@@ -31,6 +31,8 @@ class SettingsFile(Struct):
     harnesses: list[str]
     runtimes: list[str]
     exists: bool
+    new_agent: AgentConfig = AgentConfig()
+    """Its defaults."""
 
 
 class SettingEdit(Struct, forbid_unknown_fields=True):

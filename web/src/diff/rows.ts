@@ -1,0 +1,47 @@
+import { parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
+
+export type Line = { kind: "add" | "del" | "same"; old?: number; now?: number; code: string };
+export type FileHead = { kind: "file"; path: string; note: string; added: number; removed: number };
+export type HunkRow = Line | { kind: "gap"; code: string };
+export type Row = FileHead | (HunkRow & { path: string });
+
+export function hunkRows(hunks: StructuredPatchHunk[]): HunkRow[] {
+  const rows: HunkRow[] = [];
+  for (const hunk of hunks) {
+    let [old, now] = [hunk.oldStart, hunk.newStart];
+    if (rows.length) rows.push({ kind: "gap", code: "⋯" });
+    for (const line of hunk.lines) {
+      const code = line.slice(1).replace(/\r$/, "");
+      if (line[0] === "+") rows.push({ kind: "add", now: now++, code });
+      else if (line[0] === "-") rows.push({ kind: "del", old: old++, code });
+      else if (line[0] === "\\") rows.push({ kind: "gap", code: code.trim() });
+      else rows.push({ kind: "same", old: old++, now: now++, code });
+    }
+  }
+  return rows;
+}
+
+/** A whole `git diff`, as a heading and lines for each file. */
+export function diffRows(text: string): Row[] {
+  return text.trim() ? parsePatch(text).flatMap(fileRows) : [];
+}
+
+function fileRows(file: StructuredPatch): Row[] {
+  const [before, after] = [file.oldFileName, file.newFileName].map(
+    (name) => name?.replace(/^[ab]\//, "") ?? "",
+  );
+  const path = (file.isDelete ? before : after) ?? "";
+  const lines = hunkRows(file.hunks).map((row) => ({ ...row, path }));
+  const isPlain = (mode?: string) => !mode || mode === "100644";
+  const notes = [
+    file.isCreate && "new",
+    file.isDelete && "deleted",
+    file.isRename && `renamed from ${before}`,
+    file.isBinary && "binary",
+    !(isPlain(file.oldMode) && isPlain(file.newMode)) &&
+      `mode ${[file.oldMode, file.newMode].filter(Boolean).join(" → ")}`,
+  ];
+  const tally = (kind: string) => lines.filter((each) => each.kind === kind).length;
+  const note = notes.filter(Boolean).join(", ");
+  return [{ kind: "file", path, note, added: tally("add"), removed: tally("del") }, ...lines];
+}

@@ -1,0 +1,107 @@
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { command } from "../engine/api";
+import type { Item } from "../engine/schema";
+import { Button } from "../ui/Button";
+import { ask, confirming } from "../ui/dialogs";
+import { MOD, submitOnModEnter, useKeys } from "../ui/keys";
+import { attempt, toast } from "../ui/toasts";
+
+/** The second of two presses must not answer the item that the first brought up. */
+const FIRST_LOOK = 350;
+
+const VERBS: Record<string, [yes: string, no: string]> = {
+  merge: ["Merge", "Send back"],
+  review: ["Approve", "Request changes"],
+  approval: ["Allow", "Deny"],
+  rework: ["Let it try again", "Cancel the issue"],
+  alert: ["Accept", "Send back"],
+};
+const WITHOUT_WORDS = "With no reason it is shelved, since the author could only guess.";
+
+type Props = { item: Item; onAnswered(): void; children: ReactNode };
+
+export function Answers({ item, onAnswered, children }: Props) {
+  const [ready, setReady] = useState(false);
+  const box = useRef<HTMLTextAreaElement>(null);
+  useEffect(() => {
+    const timer = setTimeout(() => setReady(true), FIRST_LOOK);
+    return () => clearTimeout(timer);
+  }, []);
+
+  const isQuestion = item.kind === "question";
+  const [yes, no] = item.takes_answer ? (VERBS[item.kind] ?? ["Approve", "Reject"]) : ["Dismiss"];
+  const answer = (approve: boolean, reason = "", always = false) =>
+    confirming(yes, async (confirmed) => {
+      await command("decide", { id: item.id, approve, reason, always, confirmed });
+      if (item.kind === "merge" && approve) toast(`${item.issue} is in the merge queue.`);
+      onAnswered();
+    });
+  const reject = () =>
+    ask({
+      title: `${no}: ${item.issue ?? item.id}`,
+      text: item.evidence && ["merge", "review"].includes(item.kind) ? WITHOUT_WORDS : undefined,
+      words: "What should the agent know?",
+      confirm: no as string,
+      act: (reason) => answer(false, reason),
+    });
+  useKeys({
+    a: ready && (isQuestion ? () => box.current?.focus() : () => attempt(() => answer(true))),
+    A: ready && item.can_always_allow && (() => attempt(() => answer(true, "", true))),
+    r: ready && (isQuestion ? () => box.current?.focus() : item.takes_answer && reject),
+  });
+
+  if (isQuestion) {
+    const words = () => box.current?.value ?? "";
+    const send = (event: React.SubmitEvent) => {
+      event.preventDefault();
+      attempt(() => answer(true, words()));
+    };
+    return (
+      <form className="answers" onSubmit={send} onKeyDown={submitOnModEnter}>
+        <textarea
+          ref={box}
+          aria-label="Your answer"
+          placeholder="Your answer  (A)"
+          rows={3}
+          required
+          onKeyDown={({ key }) => key === "Escape" && box.current?.blur()}
+        />
+        <Button type="submit" tone="primary" shortcut={`${MOD} ↵`} disabled={!ready}>
+          Answer
+        </Button>
+        <Button disabled={!ready} onClick={() => answer(true, words() && `Yes. ${words()}`)}>
+          Yes
+        </Button>
+        <Button disabled={!ready} onClick={() => answer(false, words())}>
+          No
+        </Button>
+      </form>
+    );
+  }
+  return (
+    <div className="answers">
+      <Button
+        tone={item.irreversible ? "danger" : "primary"}
+        shortcut="A"
+        disabled={!ready}
+        onClick={() => answer(true)}
+      >
+        {yes}
+      </Button>
+      {item.can_always_allow && (
+        <Button shortcut="⇧ A" disabled={!ready} onClick={() => answer(true, "", true)}>
+          Always allow
+        </Button>
+      )}
+      {no && (
+        <Button shortcut="R" disabled={!ready} onClick={reject}>
+          {no}…
+        </Button>
+      )}
+      {children}
+      <span className="hint muted">
+        <kbd>J</kbd> <kbd>K</kbd> to move
+      </span>
+    </div>
+  );
+}

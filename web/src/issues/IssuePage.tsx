@@ -1,0 +1,113 @@
+import { ChevronRight, SearchX } from "lucide-react";
+import { Link } from "wouter";
+import { IssueTimeline } from "../audit/Timeline";
+import { Changes } from "../diff/Changes";
+import { useIssueDetail } from "../engine/answers";
+import { useRecord } from "../engine/mirror";
+import type { IssueDetail } from "../engine/schema";
+import { Proof, Verdicts } from "../evidence/Proof";
+import { useWaiting, Waiting } from "../inbox/Waiting";
+import { Button } from "../ui/Button";
+import { spoken } from "../ui/format";
+import { useKeys } from "../ui/keys";
+import { Menu, MenuItems } from "../ui/Menu";
+import { Empty, Notice } from "../ui/Notice";
+import { Page, Scroll, Section, Tabs } from "../ui/Page";
+import { Markdown } from "../ui/Text";
+import { attempt } from "../ui/toasts";
+import { actionsOn, type Option } from "./actions";
+import { issuePath } from "./IssueLink";
+import { Lifecycle } from "./Lifecycle";
+import { Properties } from "./Properties";
+import { groupOf } from "./states";
+
+const UP_FRONT: (Option | undefined)[] = ["submit", "retry", "start", "assign"];
+
+export function IssuePage({ id, tab }: { id: string; tab?: string }) {
+  const { data: issue, refusal } = useIssueDetail(id);
+  const actions = issue ? actionsOn(issue) : [];
+  const first = actions.find((each) => UP_FRONT.includes(each.option));
+  const press = (label: string) => () =>
+    attempt(() => actions.find((each) => each.label.startsWith(label))?.run());
+  useKeys({ a: press("Assign"), e: press("Edit issue") });
+
+  const title = (
+    <>
+      <Link href="/issues" className="muted hoverable">
+        Issues
+      </Link>
+      <ChevronRight aria-hidden className="muted" />
+      <span className="fixed">{issue?.key ?? id}</span>
+    </>
+  );
+  const tools = issue && (
+    <>
+      <Tabs
+        label="Parts of the issue"
+        tabs={[
+          { label: "Overview", href: issuePath(id), current: !tab },
+          { label: "Changes", href: `${issuePath(id)}/changes`, current: tab === "changes" },
+        ]}
+      />
+      {first && (
+        <Button tone="primary" icon={first.icon} onClick={first.run}>
+          {first.label}
+        </Button>
+      )}
+      <Menu label={`Actions on ${issue.key}`}>
+        <MenuItems actions={actions} />
+      </Menu>
+    </>
+  );
+  return (
+    <Page title={title} tools={tools}>
+      {refusal && <Empty icon={SearchX} title="No such issue" text={refusal.message} />}
+      {issue && (tab === "changes" ? <Changes id={issue.key} /> : <Overview issue={issue} />)}
+    </Page>
+  );
+}
+
+function Overview({ issue }: { issue: IssueDetail }) {
+  const submission = useRecord("submissions", useRecord("issues", issue.key)?.submission);
+  const waiting = useWaiting(issue.key);
+  const checks = issue.checks.filter((each) => each.subject === submission?.id);
+  const earlier = issue.checks.filter((each) => each.subject !== submission?.id);
+  const evidence = { ...issue, checks };
+  const isStuck = groupOf(issue.state) === "stuck";
+  const isOutdated = submission && ["returned", "void"].includes(submission.stage);
+  return (
+    <Scroll label="Overview">
+      <div className="issue-page">
+        <div className="prose">
+          <div className="stack">
+            <h2 className="title">{issue.title}</h2>
+            <Lifecycle state={issue.state} />
+            <Waiting items={waiting} />
+            {issue.reason && !waiting.length && (
+              <Notice
+                tone={isStuck ? "warn" : "info"}
+                text={`${spoken(issue.state)}: ${issue.reason}`}
+              />
+            )}
+            {issue.waits_for && <Notice tone="info" text={`It waits for ${issue.waits_for}.`} />}
+          </div>
+          {issue.body.trim() && <Markdown text={issue.body} />}
+          {issue.handoff && (
+            <Section
+              title={
+                isOutdated ? "Evidence of an earlier commit, which no longer counts" : "Evidence"
+              }
+            >
+              <Verdicts evidence={evidence} />
+            </Section>
+          )}
+          <Proof evidence={evidence} criteria={issue.criteria} earlier={earlier} />
+          <Section title="Activity">
+            <IssueTimeline id={issue.key} />
+          </Section>
+        </div>
+        <Properties issue={issue} />
+      </div>
+    </Scroll>
+  );
+}

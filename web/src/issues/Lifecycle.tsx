@@ -1,0 +1,34 @@
+import { spoken } from "../ui/format";
+import type { State } from "./states";
+
+const STEPS: [string, State[]][] = [
+  ["Backlog", ["backlog", "selected"]],
+  ["Queued", ["next", "changes_requested"]],
+  ["Running", ["now", "running"]],
+  ["Checks", ["handoff_received"]],
+  ["Review", ["in_review"]],
+  ["Approved", ["approved"]],
+  ["Merged", ["merged", "release_candidate", "deployed"]],
+  ["Verified", ["verified"]],
+];
+
+/** A state that is off the road, such as Blocked, marks no step. */
+export function Lifecycle({ state }: { state: State }) {
+  const at = STEPS.findIndex(([, states]) => states.includes(state));
+  return (
+    <ol
+      className={`lifecycle ${state === "verified" ? "done" : ""}`}
+      aria-label={`Lifecycle: ${spoken(state)}`}
+    >
+      {STEPS.map(([name], index) => (
+        <li
+          key={name}
+          className={index <= at ? "reached" : ""}
+          aria-current={index === at ? "step" : undefined}
+        >
+          {name}
+        </li>
+      ))}
+    </ol>
+  );
+}

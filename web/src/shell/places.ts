@@ -1,0 +1,24 @@
+import {
+  ChartColumn,
+  CircleDot,
+  History,
+  Inbox,
+  LayoutGrid,
+  Rocket,
+  Settings2,
+  SquareTerminal,
+  Sunrise,
+} from "lucide-react";
+
+/** Each is reached with G and its key. */
+export const PLACES = [
+  { href: "/", label: "Canvas", icon: LayoutGrid, key: "c" },
+  { href: "/inbox", label: "Inbox", icon: Inbox, key: "i" },
+  { href: "/issues", label: "Issues", icon: CircleDot, key: "s" },
+  { href: "/consoles", label: "Consoles", icon: SquareTerminal, key: "o" },
+  { href: "/deliver", label: "Deliver", icon: Rocket, key: "d" },
+  { href: "/digest", label: "Digest", icon: Sunrise, key: "n" },
+  { href: "/audit", label: "Audit", icon: History, key: "a" },
+  { href: "/usage", label: "Usage", icon: ChartColumn, key: "u" },
+  { href: "/settings", label: "Settings", icon: Settings2, key: "," },
+];
