@@ -1,0 +1,3 @@
+from tests.support.browser import browser, chromium
+
+__all__ = ["browser", "chromium"]
