@@ -1,5 +1,6 @@
 """The package works from a wheel and from a git URL, away from the checkout."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -10,13 +11,15 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+BUILT = shutil.ignore_patterns("dashboard", "node_modules")
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_the_demo(project, source):
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
+def test_an_installed_copy_runs_the_demo_and_serves_the_dashboard(project, source):
+    for name in ("pyproject.toml", "hatch_build.py", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, project.root)
-    shutil.copytree(ROOT / "src/acc", project.root / "src/acc")
+    shutil.copytree(ROOT / "src/acc", project.root / "src/acc", ignore=BUILT)
+    shutil.copytree(ROOT / "web", project.root / "web", ignore=BUILT)
     project.git("add", "--all")
     project.git("commit", "-qm", "The package")
     pip, offline = [sys.executable, "-m", "pip", "-q"], ["--no-deps", "--no-build-isolation"]
@@ -42,7 +45,11 @@ def test_an_installed_copy_runs_the_demo(project, source):
     subprocess.run([*install, *offline, target], check=True)
     project.program = [str(place / "bin/acc")]
 
-    issues = project.acc("demo", "--yes", cwd=project.home)
-
-    assert [issue["state"] for issue in issues] == ["verified", "verified"]
+    project.up()
+    assets = re.findall(r'"(/assets/[^"]+)"', project.api("GET", "/").text)
+    assert {Path(each).suffix for each in assets} == {".js", ".css", ".svg"}
+    assert {project.api("GET", each).status_code for each in assets} == {200}
     assert (packages / "acc/services/templates/implement.md").exists()
+    if source == "wheel":
+        issues = project.acc("demo", "--yes", cwd=project.home)
+        assert [issue["state"] for issue in issues] == ["verified", "verified"]

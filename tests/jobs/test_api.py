@@ -16,7 +16,8 @@ def every_route(project):
     paths = project.get("/schema/openapi.json")["paths"]
     routes = [(method.upper(), path) for path, methods in paths.items() for method in methods]
     assert len(routes) > 20
-    return [*routes, ("GET", "/api/schema/openapi.json"), ("GET", "/"), ("OPTIONS", "/api/state")]
+    routes.remove(("POST", "/api/sessions"))  # The code is its token.
+    return [*routes, ("GET", "/api/schema/openapi.json"), ("POST", "/"), ("OPTIONS", "/api/state")]
 
 
 def run_token(project):
@@ -51,7 +52,7 @@ def test_token_host_and_origin_are_enforced_on_every_route(project):
         "Sec-WebSocket-Version": "13",
         "Sec-WebSocket-Key": "A" * 22 + "==",
     }
-    for path in ("/api/socket", "/api/runs/R1/socket"):
+    for path in ("/api/socket", "/api/runs/R1/socket", "/api/activity/socket"):
         for headers in (*(project.headers | each for each in foreign), *wrong, agent):
             assert project.api("GET", path, headers=upgrade | headers).status_code == 403
         with socket(project, path, origin=f"http://127.0.0.1:{port}") as accepted:

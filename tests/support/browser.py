@@ -62,6 +62,25 @@ def go(page, path):
     expect(page.get_by_role("navigation", name="Main")).to_be_visible()
 
 
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def drag(page, what, where, *, down=0.5, drop=True):
+    """To the middle of `where`, or as far `down` it as that."""
+    what.hover()
+    page.mouse.down()
+    box = where.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] * down, steps=8)
+    expect(page.locator(".lifted")).to_be_visible()
+    page.mouse.move(box["x"] + box["width"] / 2 + 1, box["y"] + box["height"] * down)
+    if drop:
+        page.mouse.up()
+        expect(page.locator(".lifted")).to_be_hidden()
+        page.wait_for_timeout(60)  # The drag library swallows clicks for that long.
+
+
 def state_in(page):
     """What the page holds, as its own button saves it. The page is not loaded anew."""
     page.get_by_role("link", name="Settings").click()

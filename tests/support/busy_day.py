@@ -123,7 +123,7 @@ def staffed(project):
     ):
         script = f"QUOTA, LAST = {quota}, {last!r}\n{ENGINEER}"
         project.agent(name, script, login=name, **more)
-    return project.agent("reviewer", REVIEWER, role="reviewer", login="reviewer")
+    return project.agent("critic", REVIEWER, role="reviewer", login="critic")
 
 
 def busy(project, days=1):

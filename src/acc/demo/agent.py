@@ -43,8 +43,9 @@ class Agent:
         """Whether it was allowed."""
         if id := self._ask("Write", file_path=os.path.abspath(path), content=text):
             Path(path).parent.mkdir(parents=True, exist_ok=True)
+            before = Path(path).read_text() if Path(path).exists() else None
             Path(path).write_text(text)
-            self._answer(id, "Written.")
+            self._answer(id, "Written.", tool_use_result={"originalFile": before})
         return bool(id)
 
     def run(self, command: str) -> str:

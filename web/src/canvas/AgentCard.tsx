@@ -69,7 +69,7 @@ export function AgentCard({ name, config, status }: Props) {
         ) : (
           <span className={runs.length ? "slots working" : "slots"}>
             {runs.length
-              ? `${runs.length} of ${config.concurrency} busy`
+              ? `${runs.length} of ${config.concurrency}`
               : status?.held
                 ? "Held"
                 : "Idle"}

@@ -5,6 +5,7 @@ import { consolePath, standing } from "../consoles/runs";
 import { useRecord } from "../engine/mirror";
 import type { LiveActivity, Run } from "../engine/schema";
 import { createStore } from "../engine/store";
+import { useWaiting } from "../inbox/Waiting";
 import { IssueLink } from "../issues/IssueLink";
 import { Badge } from "../ui/marks";
 import { Elapsed } from "../ui/Page";
@@ -42,13 +43,14 @@ export function Now({ run }: { run: Run }) {
 function Doing({ run }: { run: Run }) {
   const text = useSyncExternalStore(activity.subscribe, () => activity.get()[run.id]?.text);
   const kind = activity.get()[run.id]?.kind ?? "command";
-  const [state, Icon] = [standing(run), ICONS[kind]];
+  const asks = useWaiting(run.issue).some((item) => item.kind !== "alert");
+  const [state, Icon] = [asks ? "Waiting for you" : standing(run), ICONS[kind]];
   const isPlain = state === "Running";
   return (
     <>
       <Icon aria-hidden />
       <span
-        className={`cut grow ${!isPlain ? (run.silence ? "warn" : "") : kind === "message" ? "" : "mono"}`}
+        className={`cut grow ${!isPlain ? (asks || run.silence ? "warn" : "") : kind === "message" ? "" : "mono"}`}
       >
         {(isPlain && text) || state}
       </span>

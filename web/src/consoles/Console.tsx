@@ -1,5 +1,5 @@
-import { ArrowDown, ArrowUp, FileText, Search, Square, X } from "lucide-react";
-import { memo, useEffect, useRef, useState } from "react";
+import { ArrowUp, CircleStop, FileText, Search, X } from "lucide-react";
+import { memo, useState } from "react";
 import { api, byId, command } from "../engine/api";
 import { useRecord } from "../engine/mirror";
 import type { Run } from "../engine/schema";
@@ -13,11 +13,8 @@ import { Avatar } from "../ui/marks";
 import { Notice } from "../ui/Notice";
 import { Elapsed, Scroll } from "../ui/Page";
 import { attempt } from "../ui/toasts";
-import { type ListHandle, VirtualList } from "../ui/VirtualList";
-import { Find } from "./Find";
-import { RowView } from "./RowView";
 import { RunMark, standing } from "./runs";
-import { useTranscript } from "./transcript";
+import { TranscriptView } from "./TranscriptView";
 
 export const Console = memo(({ id, onClose }: { id: string; onClose(id: string): void }) => {
   const run = useRecord("runs", id);
@@ -60,7 +57,12 @@ export const Console = memo(({ id, onClose }: { id: string; onClose(id: string):
           onClick={() => toggle("errors")}
         />
         {isLive && (
-          <Button tone="quiet" icon={Square} label={`Stop ${run.id}`} onClick={() => stop(run)} />
+          <Button
+            tone="quiet"
+            icon={CircleStop}
+            label={`Stop ${run.id}`}
+            onClick={() => stop(run)}
+          />
         )}
         {close}
       </header>
@@ -78,7 +80,7 @@ export const Console = memo(({ id, onClose }: { id: string; onClose(id: string):
           </div>
         </Scroll>
       ) : (
-        <Rows
+        <TranscriptView
           id={id}
           worktree={run.worktree}
           live={isLive}
@@ -94,70 +96,6 @@ export const Console = memo(({ id, onClose }: { id: string; onClose(id: string):
 function stop({ id, issue, agent }: Run) {
   const text = `${agent} stops, with every process that it started. Its work stays, and you can retry ${issue}.`;
   ask({ title: `Stop ${id}?`, text, confirm: "Stop", act: () => command("stop_run", { run: id }) });
-}
-
-type RowsProps = {
-  id: string;
-  worktree: string;
-  live: boolean;
-  finding: boolean;
-  onStopFinding(): void;
-};
-
-function Rows({ id, worktree, live, finding, onStopFinding }: RowsProps) {
-  const [box, inView] = useInView();
-  const { rows, version, whole } = useTranscript(id, inView);
-  const [follow, setFollow] = useState(true);
-  const [match, setMatch] = useState<number | null>(null);
-  const list = useRef<ListHandle>(null);
-  const found = finding ? match : null;
-  function show(row: number | null) {
-    setMatch(row);
-    if (row === null) return;
-    setFollow(false);
-    list.current?.show(row, "center");
-  }
-  return (
-    <div className="console-rows" ref={box}>
-      {finding && <Find rows={rows} version={version} onFound={show} onClose={onStopFinding} />}
-      <VirtualList
-        ref={list}
-        label={`Transcript of ${id}`}
-        rows={rows}
-        count={rows.length}
-        height={28}
-        follow={follow}
-        onFollow={setFollow}
-        before={
-          !rows.length && (
-            <p className="line muted">{whole ? "It printed nothing." : "Nothing yet."}</p>
-          )
-        }
-        draw={(row, _, index) => (
-          <div className={`line ${row.kind} ${index === found ? "found" : ""}`}>
-            <RowView row={row} worktree={worktree} found={index === found} live={live} />
-          </div>
-        )}
-      />
-      {!follow && (
-        <Button className="follow" icon={ArrowDown} onClick={() => setFollow(true)}>
-          {live ? "Follow" : "To the end"}
-        </Button>
-      )}
-    </div>
-  );
-}
-
-/** A console that is scrolled out of sight reads nothing, and catches up when it is back. */
-function useInView() {
-  const box = useRef<HTMLDivElement>(null);
-  const [inView, setInView] = useState(false);
-  useEffect(() => {
-    const watcher = new IntersectionObserver((seen) => setInView(!!seen.at(-1)?.isIntersecting));
-    if (box.current) watcher.observe(box.current);
-    return () => watcher.disconnect();
-  }, []);
-  return [box, inView] as const;
 }
 
 function Say({ run }: { run: Run }) {

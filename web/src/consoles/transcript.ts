@@ -1,9 +1,9 @@
 /** A run's entries as a console's rows: a call and its outcome share one. */
 
-import { useMemo, useState } from "react";
+import { useState, useSyncExternalStore } from "react";
 import { useSocket } from "../engine/connection";
 import type { Entry, LiveCommandRan, LiveTestsRan } from "../engine/schema";
-import { throttled } from "../engine/store";
+import { createStore, throttled } from "../engine/store";
 
 export type Row = { text: string; denied?: boolean } & (
   | { kind: "said" | "told" | "output" | "question" | "failure" }
@@ -12,12 +12,15 @@ export type Row = { text: string; denied?: boolean } & (
   | { kind: "edit"; diff?: string; cut?: boolean }
 );
 
-const REDRAW_EVERY = 100;
+// Every console is redrawn at the same moment, so that the page is laid out once for all.
+const beat = createStore(0);
+const redraw = throttled(() => beat.set(beat.get() + 1), 100);
 
 class Transcript {
   /** It grows in place, and a row that changes is replaced. */
   rows: Row[] = [];
-  #taken = 0;
+  /** How many entries they hold. */
+  taken = 0;
   #heard = 0;
   #open = new Map<string, number>();
   #last = -1;
@@ -29,8 +32,8 @@ class Transcript {
 
   hear(entries: Entry[]) {
     for (const entry of entries) {
-      if (++this.#heard <= this.#taken) continue;
-      this.#taken += 1;
+      if (++this.#heard <= this.taken) continue;
+      this.taken += 1;
       this.#take(entry);
     }
   }
@@ -97,9 +100,8 @@ export function searchable(row: Row) {
 /** `version` changes with the rows. Nothing is fetched until it is `wanted`. */
 export function useTranscript(run: string, wanted: boolean) {
   const [transcript] = useState(() => new Transcript());
-  const [version, setVersion] = useState(0);
+  const version = useSyncExternalStore(beat.subscribe, () => transcript.taken);
   const [whole, setWhole] = useState(false);
-  const redraw = useMemo(() => throttled(() => setVersion((each) => each + 1), REDRAW_EVERY), []);
   useSocket<Entry[]>(wanted && !whole ? `/runs/${encodeURIComponent(run)}/socket` : null, {
     opened: () => transcript.startOver(),
     heard(entries) {

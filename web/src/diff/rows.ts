@@ -7,11 +7,13 @@ export type Row = FileHead | (HunkRow & { path: string });
 
 export function hunkRows(hunks: StructuredPatchHunk[]): HunkRow[] {
   const rows: HunkRow[] = [];
+  // Carriage returns show only where some lines lack them, since then they may be the change.
+  const allCrlf = hunks.every(({ lines }) => lines.every((line) => /\r$|^\\/.test(line)));
   for (const hunk of hunks) {
     let [old, now] = [hunk.oldStart, hunk.newStart];
     if (rows.length) rows.push({ kind: "gap", code: "⋯" });
     for (const line of hunk.lines) {
-      const code = line.slice(1).replace(/\r$/, "");
+      const code = allCrlf ? line.slice(1).replace(/\r$/, "") : line.slice(1);
       if (line[0] === "+") rows.push({ kind: "add", now: now++, code });
       else if (line[0] === "-") rows.push({ kind: "del", old: old++, code });
       else if (line[0] === "\\") rows.push({ kind: "gap", code: code.trim() });
@@ -32,16 +34,19 @@ function fileRows(file: StructuredPatch): Row[] {
   );
   const path = (file.isDelete ? before : after) ?? "";
   const lines = hunkRows(file.hunks).map((row) => ({ ...row, path }));
-  const isPlain = (mode?: string) => !mode || mode === "100644";
   const notes = [
     file.isCreate && "new",
     file.isDelete && "deleted",
     file.isRename && `renamed from ${before}`,
     file.isBinary && "binary",
-    !(isPlain(file.oldMode) && isPlain(file.newMode)) &&
-      `mode ${[file.oldMode, file.newMode].filter(Boolean).join(" → ")}`,
+    modeOf(file),
   ];
   const tally = (kind: string) => lines.filter((each) => each.kind === kind).length;
   const note = notes.filter(Boolean).join(", ");
   return [{ kind: "file", path, note, added: tally("add"), removed: tally("del") }, ...lines];
+}
+
+function modeOf({ oldMode, newMode = "" }: StructuredPatch) {
+  if (newMode === "100644") return oldMode && "no longer executable";
+  return { 100755: "made executable", 120000: "a symbolic link", 160000: "a submodule" }[newMode];
 }

@@ -89,7 +89,7 @@ export function Proof({ evidence, criteria, earlier = [] }: Props) {
           {criteria.map((text, index) => {
             const judged = review?.criteria.find((each) => each.index === index + 1);
             const how = judged
-              ? `${judged.met ? "Met" : "Not met"}, by ${reviewer === "you" ? "your" : `${reviewer}'s`} review`
+              ? `${judged.met ? "Met" : "Not met"}, ${reviewer === "you" ? "you say" : `says ${reviewer}`}`
               : "Not judged yet";
             return (
               <li key={index} className="entry">

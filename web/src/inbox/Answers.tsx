@@ -1,9 +1,13 @@
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { useEffect, useRef, useState } from "react";
+import { sendComments } from "../diff/Comments";
+import { useDrafts } from "../diff/drafts";
 import { command } from "../engine/api";
 import type { Item } from "../engine/schema";
 import { Button } from "../ui/Button";
 import { ask, confirming } from "../ui/dialogs";
+import { count } from "../ui/format";
 import { MOD, submitOnModEnter, useKeys } from "../ui/keys";
+import type { Action } from "../ui/Menu";
 import { attempt, toast } from "../ui/toasts";
 
 /** The second of two presses must not answer the item that the first brought up. */
@@ -18,9 +22,9 @@ const VERBS: Record<string, [yes: string, no: string]> = {
 };
 const WITHOUT_WORDS = "With no reason it is shelved, since the author could only guess.";
 
-type Props = { item: Item; onAnswered(): void; children: ReactNode };
+type Props = { item: Item; retry?: Action; onAnswered(): void };
 
-export function Answers({ item, onAnswered, children }: Props) {
+export function Answers({ item, retry, onAnswered }: Props) {
   const [ready, setReady] = useState(false);
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => {
@@ -28,6 +32,8 @@ export function Answers({ item, onAnswered, children }: Props) {
     return () => clearTimeout(timer);
   }, []);
 
+  const drafts = useDrafts(item.issue ?? "");
+  const unsent = item.evidence ? drafts.length : 0;
   const isQuestion = item.kind === "question";
   const [yes, no] = item.takes_answer ? (VERBS[item.kind] ?? ["Approve", "Reject"]) : ["Dismiss"];
   const answer = (approve: boolean, reason = "", always = false) =>
@@ -36,18 +42,30 @@ export function Answers({ item, onAnswered, children }: Props) {
       if (item.kind === "merge" && approve) toast(`${item.issue} is in the merge queue.`);
       onAnswered();
     });
+  const approve = () =>
+    unsent
+      ? ask({
+          title: `${yes} all the same?`,
+          text: `You have not sent ${count(unsent, "comment")} to the author.`,
+          confirm: yes,
+          act: () => answer(true),
+        })
+      : answer(true);
   const reject = () =>
-    ask({
-      title: `${no}: ${item.issue ?? item.id}`,
-      text: item.evidence && ["merge", "review"].includes(item.kind) ? WITHOUT_WORDS : undefined,
-      words: "What should the agent know?",
-      confirm: no as string,
-      act: (reason) => answer(false, reason),
-    });
+    unsent
+      ? sendComments(item.issue as string)
+      : ask({
+          title: `${no}: ${item.issue ?? item.id}`,
+          text:
+            item.evidence && ["merge", "review"].includes(item.kind) ? WITHOUT_WORDS : undefined,
+          words: "What should the agent know?",
+          confirm: no as string,
+          act: (reason) => answer(false, reason),
+        });
   useKeys({
-    a: ready && (isQuestion ? () => box.current?.focus() : () => attempt(() => answer(true))),
+    a: ready && (isQuestion ? () => box.current?.focus() : () => attempt(approve)),
     A: ready && item.can_always_allow && (() => attempt(() => answer(true, "", true))),
-    r: ready && (isQuestion ? () => box.current?.focus() : item.takes_answer && reject),
+    r: ready && (isQuestion ? () => box.current?.focus() : item.takes_answer ? reject : retry?.run),
   });
 
   if (isQuestion) {
@@ -81,10 +99,10 @@ export function Answers({ item, onAnswered, children }: Props) {
   return (
     <div className="answers">
       <Button
-        tone={item.irreversible ? "danger" : "primary"}
+        tone={item.irreversible ? "danger" : (retry && !no) || unsent ? undefined : "primary"}
         shortcut="A"
         disabled={!ready}
-        onClick={() => answer(true)}
+        onClick={approve}
       >
         {yes}
       </Button>
@@ -98,7 +116,11 @@ export function Answers({ item, onAnswered, children }: Props) {
           {no}…
         </Button>
       )}
-      {children}
+      {retry && !no && (
+        <Button tone="primary" shortcut="R" disabled={!ready} onClick={retry.run}>
+          {retry.label}
+        </Button>
+      )}
       <span className="hint muted">
         <kbd>J</kbd> <kbd>K</kbd> to move
       </span>

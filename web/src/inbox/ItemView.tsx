@@ -1,6 +1,7 @@
 import { SquareTerminal } from "lucide-react";
 import { Link } from "wouter";
 import { consolePath } from "../consoles/runs";
+import { TranscriptView } from "../consoles/TranscriptView";
 import { Changes } from "../diff/Changes";
 import { useIssueDetail } from "../engine/answers";
 import { useRecord } from "../engine/mirror";
@@ -9,7 +10,6 @@ import { Checks } from "../evidence/Checks";
 import { Proof, Verdicts } from "../evidence/Proof";
 import { actionsOn } from "../issues/actions";
 import { IssueLink } from "../issues/IssueLink";
-import { Button } from "../ui/Button";
 import { spoken, visible, when } from "../ui/format";
 import { Badge } from "../ui/marks";
 import { Notice } from "../ui/Notice";
@@ -66,15 +66,24 @@ export function ItemView({ item, onAnswered }: { item: Item; onAnswered(): void 
       {showsDiff ? (
         <Changes id={item.issue as string} lead={lead} />
       ) : (
-        <Scroll label="Details">{lead}</Scroll>
+        <>
+          <Scroll label="Details">{lead}</Scroll>
+          {run && (
+            <section className="context">
+              <h3 className="muted">
+                What led to it: {run.agent} in {run.id}
+              </h3>
+              <TranscriptView
+                key={run.id}
+                id={run.id}
+                worktree={run.worktree}
+                live={run.ended === null}
+              />
+            </section>
+          )}
+        </>
       )}
-      <Answers item={item} onAnswered={onAnswered}>
-        {retry && (
-          <Button icon={retry.icon} onClick={retry.run}>
-            {retry.label}
-          </Button>
-        )}
-      </Answers>
+      <Answers item={item} retry={retry || undefined} onAnswered={onAnswered} />
     </div>
   );
 }

@@ -58,7 +58,7 @@ export function Properties({ issue }: { issue: IssueDetail }) {
       )}
       {issue.scope.length > 0 && (
         <Property name="Scope">
-          <code>{issue.scope.join(", ")}</code>
+          {String(issue.scope) === "**" ? "Everything" : <code>{issue.scope.join(", ")}</code>}
         </Property>
       )}
       <Copied name="Branch" text={issue.branch} />

@@ -49,7 +49,13 @@ export function StateIcon({ state }: { state: State }) {
   const [group, filled] = LOOKS[state];
   const glyph = GLYPHS[group];
   return (
-    <svg viewBox="0 0 14 14" className={`state ${group}`} role="img" aria-label={spoken(state)}>
+    <svg
+      viewBox="0 0 14 14"
+      className="state"
+      data-group={group}
+      role="img"
+      aria-label={spoken(state)}
+    >
       <title>{spoken(state)}</title>
       <circle
         cx="7"

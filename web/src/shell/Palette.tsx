@@ -55,6 +55,7 @@ function Palette() {
     <Dialog light label="Search or command" className="palette">
       <Command label="Search or command" shouldFilter={false} vimBindings={false} loop>
         <Command.Input
+          data-autofocus
           placeholder="Search issues, or type a command"
           value={query}
           onValueChange={setQuery}

@@ -10,6 +10,7 @@ import {
   X,
 } from "lucide-react";
 import type { ReactNode } from "react";
+import { mirror } from "../engine/mirror";
 
 export type Tone = "good" | "bad" | "warn" | "busy" | "unsure" | "none";
 
@@ -36,15 +37,20 @@ export function Badge({ tone, children }: { tone?: Tone; children: ReactNode }) 
   );
 }
 
-export function hue(name: string) {
-  return [...name].reduce((sum, each) => (sum * 31 + each.charCodeAt(0) * 47) % 360, 0);
+const HUES = [275, 185, 70, 350, 235, 130, 310, 30];
+
+/** An agent has one colour everywhere, and the first eight all differ. */
+export function hueOf(agent: string) {
+  const team = Object.keys(mirror.find("projects", "project")?.config.agents ?? {});
+  const place = team.includes(agent) ? team.indexOf(agent) : team.length + agent.length;
+  return { "--hue": HUES[place % HUES.length] } as React.CSSProperties;
 }
 
 export function Avatar({ name }: { name: string }) {
   const words = name.split(/[-_ ]+/);
   const letters = words.length > 1 ? words.map((word) => word[0]).join("") : name;
   return (
-    <span aria-hidden className="avatar" style={{ "--hue": hue(name) } as object}>
+    <span aria-hidden className="avatar" style={hueOf(name)}>
       {letters.slice(0, 2)}
     </span>
   );

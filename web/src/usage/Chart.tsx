@@ -1,13 +1,11 @@
 import { useState } from "react";
+import { hueOf } from "../ui/marks";
 
 export type Bar = { label: string; parts: number[] };
 
 type Props = { title: string; series: string[]; bars: Bar[]; format(value: number): string };
 
-const COLOURS = 8;
 const LABELS_SHOWN = 7;
-
-export const colour = (index: number) => ({ background: `var(--series-${index % COLOURS})` });
 
 const sum = (values: number[]) => values.reduce((a, b) => a + b, 0);
 
@@ -32,8 +30,7 @@ export function Chart({ title, series, bars, format }: Props) {
         </b>
         {series.map((name, index) => (
           <span key={name} className="legend">
-            <i style={colour(index)} /> {name}{" "}
-            <span className="muted">{format(figure(index))}</span>
+            <i style={hueOf(name)} /> {name} <span className="muted">{format(figure(index))}</span>
           </span>
         ))}
       </figcaption>
@@ -54,7 +51,10 @@ export function Chart({ title, series, bars, format }: Props) {
             {bar.parts.map(
               (value, index) =>
                 value > 0 && (
-                  <i key={index} style={{ height: `${(100 * value) / top}%`, ...colour(index) }} />
+                  <i
+                    key={index}
+                    style={{ height: `${(100 * value) / top}%`, ...hueOf(series[index] ?? "") }}
+                  />
                 ),
             )}
             {(bars.length - 1 - at) % every === 0 && <span className="tick">{bar.label}</span>}
