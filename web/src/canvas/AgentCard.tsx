@@ -12,7 +12,7 @@ import { Preflight } from "../issues/Preflight";
 import { groupOf } from "../issues/states";
 import { editAgent } from "../settings/AgentForm";
 import { Button } from "../ui/Button";
-import { capital, spoken } from "../ui/format";
+import { capital, spoken, unmarked } from "../ui/format";
 import { type Action, Menu, MenuItems } from "../ui/Menu";
 import { Avatar, Badge } from "../ui/marks";
 import { Notice, Refused } from "../ui/Notice";
@@ -212,7 +212,7 @@ function Stuck({ id }: { id: string }) {
         <IssueMenu id={id} />
       </div>
       <p className="why card-title">
-        <Words text={`${spoken(issue.state)}: ${issue.reason}`} />
+        <Words text={`${spoken(issue.state)}: ${unmarked(issue.reason)}`} />
       </p>
     </li>
   );

@@ -61,7 +61,7 @@ export function Glance() {
         title="Merged"
         href="/issues?state=done"
         count={merged.length}
-        none="Only work that passed its checks gets here."
+        none="Work gets here only on your word."
       >
         {merged.slice(0, SHOWN).map((issue) => (
           <Merged key={issue.id} issue={issue} />

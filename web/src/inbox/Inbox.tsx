@@ -7,7 +7,7 @@ import { useRecord, useVersion } from "../engine/mirror";
 import type { Item } from "../engine/schema";
 import { Button } from "../ui/Button";
 import { ask } from "../ui/dialogs";
-import { count, spoken } from "../ui/format";
+import { count, spoken, unmarked } from "../ui/format";
 import { useKeys } from "../ui/keys";
 import { Empty } from "../ui/Notice";
 import { Page } from "../ui/Page";
@@ -79,7 +79,7 @@ export function Inbox({ id }: { id?: string }) {
 /** A merge's own title starts with its commit, which tells little in a list. */
 export function Headline({ item }: { item: Pick<Item, "kind" | "issue" | "title"> }) {
   const issue = useRecord("issues", item.issue);
-  return (["merge", "review"].includes(item.kind) && issue?.title) || item.title;
+  return (["merge", "review"].includes(item.kind) && issue?.title) || unmarked(item.title);
 }
 
 function mergeAll(items: Item[], then: () => void) {

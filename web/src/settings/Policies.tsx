@@ -53,7 +53,7 @@ function groupsOf(config: Config): Record<string, Setting[]> {
         "Rounds of rework",
         "How often work goes back to its author before you are asked.",
       ),
-      policy("decision_ttl", "A Decision's life", "In seconds."),
+      { ...policy("decision_ttl", "A Decision's life", "In hours."), unit: 3600 },
     ],
     "Budgets, for providers that bill": [
       budget("per_issue", "For each issue", "In dollars."),
@@ -66,8 +66,8 @@ function groupsOf(config: Config): Record<string, Setting[]> {
         help,
         value: config.policies.rules[name as keyof RulesConfig],
       })),
-      policy("stall_after", "Silence before a nudge", "In seconds."),
-      policy("idle_after", "Idleness before an alert", "In seconds."),
+      { ...policy("stall_after", "Silence before a nudge", "In minutes."), unit: 60 },
+      { ...policy("idle_after", "Idleness before an alert", "In minutes."), unit: 60 },
       policy("retry_delay", "Delay before the first retry", "In seconds."),
     ],
     "This machine": [

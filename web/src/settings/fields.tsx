@@ -13,21 +13,24 @@ export type Setting = {
   /** With none, the value's own type decides. */
   kind?: "lines" | Record<string, string> | string[];
   placeholder?: string;
+  /** For a time: the seconds in the unit that it is shown in. */
+  unit?: number;
 };
 
 const nameOf = ({ key }: Setting) => key.join(".");
 
-function asText({ value, kind }: Setting) {
+function asText({ value, kind, unit = 1 }: Setting) {
+  if (typeof value === "number") return String(Number((value / unit).toPrecision(10)));
   if (typeof value === "boolean") return value ? "on" : "";
   return Array.isArray(value) ? value.join(kind === "lines" ? "\n" : ", ") : String(value ?? "");
 }
 
 /** An emptied field takes the setting out of the file, so that its default holds. */
-function parsed({ value, kind }: Setting, text: string) {
+function parsed({ value, kind, unit = 1 }: Setting, text: string) {
   if (typeof value === "boolean") return text !== "";
   if (!text.trim()) return null;
   if (Array.isArray(value)) return kind === "lines" ? lines(text) : commaList(text);
-  return typeof value === "number" ? Number(text) : text.trim();
+  return typeof value === "number" ? Number(text) * unit : text.trim();
 }
 
 export function SettingField({ setting, inline }: { setting: Setting; inline?: boolean }) {

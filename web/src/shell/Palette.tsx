@@ -90,7 +90,9 @@ function useChoices(query: string): Record<string, Choice[]> {
   const [issues, runs, waiting] = [useTable("issues"), useTable("runs"), useWaiting()];
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   const some = (choices: Choice[]) =>
-    choices.filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)));
+    choices.filter(({ label }) =>
+      words.every((word) => ` ${label.toLowerCase()}`.includes(` ${word}`)),
+    );
   const onceTyped = (choices: () => Choice[]) => (words.length ? some(choices()) : []);
   const exact = query.trim().toUpperCase();
   const found = words.length ? issues.filter(matching(query)).reverse() : [];

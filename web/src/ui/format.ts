@@ -61,3 +61,6 @@ export function uncoloured(text: string) {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it removes
   return text.replace(/\x1b\[[0-9;?]*[A-Za-z]/g, "").replace(/\r\n?/g, "\n");
 }
+
+/** An agent's Markdown, for a line that has no room to draw it. */
+export const unmarked = (text: string) => text.replace(/\*\*(\w[^*]*)\*\*/g, "$1");

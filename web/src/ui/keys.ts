@@ -12,9 +12,12 @@ const names = new WeakMap<KeyboardEvent, string>();
 addEventListener(
   "keydown",
   (event) => {
-    if (event.altKey || !event.key || document.querySelector("dialog[open]")) return;
+    if (event.altKey || !event.key) return;
     const key = event.key.length === 1 && !event.shiftKey ? event.key.toLowerCase() : event.key;
-    if (event.ctrlKey || event.metaKey) return void names.set(event, `mod+${key}`);
+    const withMod = event.ctrlKey || event.metaKey;
+    // Only Stop all reaches past a dialog.
+    if (document.querySelector("dialog[open]") && !(withMod && key === ".")) return;
+    if (withMod) return void names.set(event, `mod+${key}`);
     if ((event.target as Element).closest(TYPING)) return;
     const chorded = event.timeStamp - lastG < CHORD_PATIENCE;
     lastG = key === "g" && !chorded ? event.timeStamp : Number.NEGATIVE_INFINITY;
