@@ -1,4 +1,4 @@
-"""The package works from a wheel and from a git URL, away from the checkout."""
+"""The package works from a wheel that is built from a git URL, away from the checkout."""
 
 import re
 import shutil
@@ -14,8 +14,8 @@ ROOT = Path(__file__).parents[1]
 BUILT = shutil.ignore_patterns("dashboard", "node_modules")
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_the_demo_and_serves_the_dashboard(project, source):
+@pytest.mark.timeout(400)
+def test_an_installed_copy_runs_the_demo_and_serves_the_dashboard(project):
     for name in ("pyproject.toml", "hatch_build.py", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, project.root)
     shutil.copytree(ROOT / "src/acc", project.root / "src/acc", ignore=BUILT)
@@ -23,10 +23,9 @@ def test_an_installed_copy_runs_the_demo_and_serves_the_dashboard(project, sourc
     project.git("add", "--all")
     project.git("commit", "-qm", "The package")
     pip, offline = [sys.executable, "-m", "pip", "-q"], ["--no-deps", "--no-build-isolation"]
-    target = f"git+{project.root.as_uri()}"
-    if source == "wheel":
-        subprocess.run([*pip, "wheel", *offline, "-w", project.folder, project.root], check=True)
-        [target] = project.folder.glob("*.whl")
+    source = f"git+{project.root.as_uri()}"
+    subprocess.run([*pip, "wheel", *offline, "-w", project.folder, source], check=True)
+    [target] = project.folder.glob("*.whl")
     place = project.folder / "venv"
     venv.create(place, symlinks=True)
     # Its dependencies are borrowed from ours. A folder named in a .pth file has its own ignored, so
@@ -50,6 +49,5 @@ def test_an_installed_copy_runs_the_demo_and_serves_the_dashboard(project, sourc
     assert {Path(each).suffix for each in assets} == {".js", ".css", ".svg"}
     assert {project.api("GET", each).status_code for each in assets} == {200}
     assert (packages / "acc/services/templates/implement.md").exists()
-    if source == "wheel":
-        issues = project.acc("demo", "--yes", cwd=project.home)
-        assert [issue["state"] for issue in issues] == ["verified", "verified"]
+    issues = project.acc("demo", "--yes", cwd=project.home)
+    assert [issue["state"] for issue in issues] == ["verified", "verified"]

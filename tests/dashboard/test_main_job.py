@@ -1,6 +1,7 @@
 """From a new issue to its merge, with one round of line comments."""
 
 import re
+import subprocess
 
 from playwright.sync_api import expect
 
@@ -105,3 +106,21 @@ def test_by_keyboard(project, browser):
     expect(page).to_have_url(re.compile("/issues/ACC-1$"))
     expect(page.get_by_role("list", name="Lifecycle: Verified")).to_be_visible()
     until(lambda: page.title() == "ACC-1 · repo")
+
+
+def test_the_demo_opens_in_the_dashboard_and_leaves_nothing_behind(project, browser):
+    command = [*project.program, "demo", "--open"]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, cwd=project.home, env=project.env, text=True, **pipes) as demo:
+        try:
+            page = browser.visit(next(line for line in demo.stdout if "#code=" in line).strip())
+            expect(page.get_by_role("link", name="Estimate reading time")).to_be_visible()
+            page.get_by_role("region", name="Needs you").get_by_role("link", name="DEMO-1").click()
+            page.get_by_role("button", name="Merge", exact=True).click()
+            assert any("DEMO-1" in line and "→ verified" in line for line in demo.stdout)
+        finally:
+            demo.terminate()
+            ending = demo.stdout.read()
+    assert demo.returncode == 0 and "acc init" in ending
+    assert not list(project.data.path.iterdir())
+    expect(page.get_by_text("Offline")).to_be_visible()
