@@ -34,6 +34,8 @@ class Check(Record, frozen=True, kw_only=True):
     prepared: str = ""
     known: tuple[str, ...] = ()
     """The known failures that failed again. If the check passed, they were excused."""
+    purpose: str = ""
+    """Of a probe: a run that only informs, such as one on the base. It never counts as a pass."""
 
     @property
     def live(self) -> bool:
@@ -50,7 +52,7 @@ class CheckStarted(Event, frozen=True):
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         yield self.check
         submission = state.submissions.get(self.check.subject)
-        if submission and self.check.id not in submission.checks:
+        if submission and not self.check.purpose and self.check.id not in submission.checks:
             yield replace(submission, checks=(*submission.checks, self.check.id))
 
 
@@ -79,9 +81,10 @@ class StartCheck(Command, frozen=True):
     subject: str
     sha: str
     spec: CheckSpec
+    purpose: str = ""
 
     def decide(self, ctx: Context) -> Events:
-        unfinished = find(ctx.state, self.subject, self.sha, self.spec)
+        unfinished = find(ctx.state, self.subject, self.sha, self.spec, self.purpose)
         submission = ctx.state.submissions.get(self.subject)
         again = unfinished and not unfinished.conclusive
         yield CheckStarted(
@@ -94,6 +97,7 @@ class StartCheck(Command, frozen=True):
                 sha=self.sha,
                 definition=digest(self.spec),
                 runtime=self.spec.runtime,
+                purpose=self.purpose,
             )
         )
 
@@ -126,12 +130,17 @@ def required(state: State, changed: Sequence[str], extra: dict[str, str]) -> lis
     ]
 
 
-def find(state: State, subject: str, sha: str, spec: CheckSpec) -> Check | None:
+def find(state: State, subject: str, sha: str, spec: CheckSpec, purpose: str = "") -> Check | None:
     """The newest run of that very check."""
-    submission = state.submissions.get(subject)
+    submission = None if purpose else state.submissions.get(subject)
     checks = [state.checks[id] for id in submission.checks] if submission else list(state.checks)
-    wanted = (subject, sha, digest(spec))
-    return next((c for c in reversed(checks) if (c.subject, c.sha, c.definition) == wanted), None)
+    wanted = (subject, sha, digest(spec), purpose)
+    found = (c for c in reversed(checks) if (c.subject, c.sha, c.definition, c.purpose) == wanted)
+    return next(found, None)
+
+
+def probes(state: State, subject: str) -> list[Check]:
+    return [check for check in state.checks if check.purpose and check.subject == subject]
 
 
 def results(state: State, subject: str, sha: str, specs: Sequence[CheckSpec]) -> list[Check] | None:

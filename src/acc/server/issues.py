@@ -69,6 +69,7 @@ class IssueDetail(IssueSummary, kw_only=True):
     flags: tuple[Flag, ...] = ()
     review: Review | None = None
     reviewer: str | None = None
+    probes: list[Check] = []
 
 
 class Prompt(Struct):
@@ -127,7 +128,9 @@ def routes(daemon: Daemon) -> list[Any]:
             gates=consent.gates(state, issue.id),
             waits_for=waiting.of_issue(state, issue.id),
             options=options.of_issue(daemon.engine, issue.id),
-            checks=[check for check in state.checks if check.issue == issue.id],
+            checks=[
+                check for check in state.checks if check.issue == issue.id and not check.purpose
+            ],
         )
         if assignment := assignments.latest(state, issue.id):
             detail.branch = assignment.branch
@@ -136,15 +139,7 @@ def routes(daemon: Daemon) -> list[Any]:
             detail.why = assignment.why
         if issue.submission:
             found = evidence.gather(daemon.engine, state.submissions[issue.submission])
-            for name in (
-                "sha",
-                "handoff",
-                "handoff_source",
-                "claims",
-                "flags",
-                "review",
-                "reviewer",
-            ):
+            for name in set(found.__struct_fields__) - {"base", "checks"}:
                 setattr(detail, name, getattr(found, name))
         return detail
 

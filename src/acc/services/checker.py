@@ -6,6 +6,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Literal
 
+import msgspec
+
 from acc.core import checks
 from acc.core.checks import Check, CheckEnded, EndCheck, StartCheck
 from acc.core.config import CheckSpec
@@ -15,8 +17,9 @@ from acc.git.export import Source
 from acc.git.repository import Repository
 from acc.kernel import Log
 from acc.layout import DataFolder, write_private
+from acc.reading.junit import Status
 from acc.runtimes import lease
-from acc.runtimes.workshop import PrepareFailed, Workshop
+from acc.runtimes.workshop import PrepareFailed, Workshop, tests_file
 from acc.signals import Signal
 
 LOG_SHOWN = 6000
@@ -76,23 +79,44 @@ class Checker:
                 failed[result.id] = end_of(self.log_of(result), LOG_SHOWN)
         return failed
 
+    async def probe(self, subject: str, sha: str, spec: CheckSpec, purpose: str) -> Check:
+        """A run that only informs. Asked again for the same purpose, it gives the same answer."""
+        await self.recover()
+        return await self._check(subject, Source(self._repository, sha), spec, True, purpose)
+
+    async def on_base(self, subject: str, sha: str, spec: CheckSpec) -> Check:
+        """Most bases are merge commits that we have checked already."""
+        wanted = (sha, checks.digest(spec))
+        for check in self._log.state.checks.newest_first():
+            is_same = check.conclusive and (check.sha, check.definition) == wanted
+            if is_same and self.log_of(check).exists():
+                return check
+        return await self.probe(subject, sha, spec, "base")
+
+    async def tests_of(self, check: Check) -> dict[str, Status] | None:
+        """Each test's status by its id, or None if it left no report."""
+        path = tests_file(self.log_of(check))
+        if not path.exists():
+            return None
+        return msgspec.json.decode(await asyncio.to_thread(path.read_bytes), type=dict[str, Status])
+
     def log_of(self, check: Check) -> Path:
         submission = self._log.state.submissions.get(check.subject)
         folder = self._data.runs / (submission.run if submission else check.subject)
         return folder / "checks" / f"{check.id}-{check.name}.log"
 
     async def _check(
-        self, subject: str, source: Source, spec: CheckSpec, new_inputs: bool
+        self, subject: str, source: Source, spec: CheckSpec, new_inputs: bool, purpose: str = ""
     ) -> Check:
         state = self._log.state
-        known = checks.find(state, subject, source.sha, spec)
+        known = checks.find(state, subject, source.sha, spec, purpose)
         if known and known.conclusive:
             return known
         if known and known.status == "error":
             # Asked first, so that a long outage does not fill the log with attempts.
             await self._workshop.require_ready(spec)
         async with self._slot():
-            check = self._log.execute(StartCheck(subject, source.sha, spec)).changed(Check)
+            check = self._log.execute(StartCheck(subject, source.sha, spec, purpose)).changed(Check)
             try:
                 ended = await self._perform(check, spec, source)
             except Refusal as refusal:

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from acc.core import checks
 from acc.core.checks import Check
 from acc.core.handoff import Claim, Handoff
 from acc.core.proof import ChecksConcluded
@@ -20,6 +21,7 @@ class Evidence(Struct):
     flags: tuple[Flag, ...]
     review: Review | None
     reviewer: str
+    probes: list[Check]
 
 
 def gather(log: Log, submission: Submission) -> Evidence:
@@ -37,4 +39,5 @@ def gather(log: Log, submission: Submission) -> Evidence:
         flags=submission.flags,
         review=log.event(submission.review_at, Reviewed).review if submission.review_at else None,
         reviewer=submission.reviewer,
+        probes=checks.probes(log.state, submission.id),
     )
