@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from acc.cli import evidence, output
+from acc.cli import acceptance, evidence, output
 from acc.cli.client import Client
 from acc.errors import Refusal
 
@@ -27,6 +27,8 @@ def describe(item: dict[str, Any]) -> Iterator[str]:
         yield from output.indented(item["detail"], "    │ ")
     if found := item["evidence"]:
         yield from evidence.lines(found, "    ")
+        yield "    Criteria"
+        yield from acceptance.lines(found["acceptance"], "      ")
         yield f"    The change: acc diff {item['issue']}"
     if item["remedy"]:
         yield f"    {item['remedy']}"

@@ -10,6 +10,7 @@ from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import asdict, replace
 
 from acc.core import (
+    acceptance,
     alerts,
     assignments,
     decisions,
@@ -48,7 +49,8 @@ class Assign(Command, frozen=True):
 
     def decide(self, ctx: Context) -> Events:
         state, issue = ctx.state, ctx.state.issues[self.issue]
-        if problems := list(objections(state, issue.id, self.agent)):
+        unknown = acceptance.problems(state, issue.id, self.extra_checks)
+        if problems := [*objections(state, issue.id, self.agent), *unknown]:
             raise team.refusal(problems)
         name, why = (self.agent, "") if self.agent else picking.pick(state, issue.id)
         terms = Terms(self.scope or scope.EVERYTHING, self.extra_checks, self.prompt, self.held)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from acc.core.state import State
 
 Priority = Literal["urgent", "high", "medium", "low", "none"]
+ReleaseState = Literal["release_candidate", "deployed", "verified"]
+ReleaseKind = Literal["", "production", "device"]
 Title = Annotated[str, Meta(max_length=1000)]
 Body = Annotated[str, Meta(max_length=200_000)]
 Labels = Annotated[tuple[Annotated[str, Meta(max_length=100)], ...], Meta(max_length=100)]
@@ -39,6 +41,17 @@ class Draft(Struct, frozen=True, forbid_unknown_fields=True):
 class Reversal(Struct, frozen=True):
     commit: str
     reason: str
+
+
+class ReleaseRecord(Struct, frozen=True):
+    time: float
+    actor: str
+    state: ReleaseState
+    kind: ReleaseKind
+    """Empty unless it is evidence."""
+    source: str
+    note: str
+    commit: str
 
 
 class Issue(Record, frozen=True, kw_only=True):
@@ -63,6 +76,14 @@ class Issue(Record, frozen=True, kw_only=True):
     merged_at: float = 0.0
     auto_merge: bool | None = None
     """The owner's word for this issue. None leaves it to the policy."""
+    named_checks: tuple[tuple[str, ...], ...] = ()
+    """For each criterion, the checks that it names. Empty if none names any."""
+    releases: tuple[ReleaseRecord, ...] = ()
+    """Of the merge that stands."""
+
+    def checks_for(self, index: int) -> tuple[str, ...]:
+        """By a criterion's number, from 1."""
+        return self.named_checks[index - 1] if self.named_checks else ()
 
     @property
     def live(self) -> bool:
@@ -78,10 +99,11 @@ class IssueImported(Event, frozen=True):
     draft: Draft
     criteria: tuple[str, ...]
     cursor: str
+    named_checks: tuple[tuple[str, ...], ...] = ()
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         asked = asdict(self.draft)
-        asked.update(criteria=self.criteria, imported_at=stamp.seq)
+        asked.update(criteria=self.criteria, named_checks=self.named_checks, imported_at=stamp.seq)
         del asked["body"]
         known = state.issues.get(self.issue)
         yield replace(known, **asked) if known else Issue(id=self.issue, **asked)
@@ -99,6 +121,8 @@ class IssueMoved(Event, frozen=True):
         issue = replace(issue, merged_at=stamp.time) if self.state == "merged" else issue
         if issue.auto_merge and self.state in ("canceled", "backlog"):
             issue = replace(issue, auto_merge=None)
+        if issue.releases and self.state not in lifecycle.LANDED:
+            issue = replace(issue, releases=())  # What was seen of reverted work proves nothing.
         yield replace(issue, state=self.state, reason=self.reason, blocker=self.blocker)
 
 
@@ -107,9 +131,17 @@ class ImportIssue(Command, frozen=True):
     draft: Draft
     criteria: tuple[str, ...]
     cursor: str
+    named_checks: tuple[tuple[str, ...], ...] = ()
 
     def decide(self, ctx: Context) -> Events:
-        yield IssueImported(self.key, self.draft, self.criteria, self.cursor)
+        from acc.core import rejudging, submissions  # both build on this module
+
+        known, named = ctx.state.issues.exactly(self.key), self.named_checks
+        is_judged = known and (known.landed or submissions.open_for(ctx.state, known.id))
+        if known and is_judged and known.criteria == self.criteria:
+            named = known.named_checks  # The same words keep the meaning that they were judged by.
+        yield IssueImported(self.key, self.draft, self.criteria, self.cursor, named)
+        yield from rejudging.if_outdated(ctx, self.key)
 
 
 def refuse_cycle(state: State, key: str, blocked_by: Iterable[str]) -> None:
@@ -138,10 +170,19 @@ def dependents(state: State, key: str) -> list[str]:
     return list(found)[1:]
 
 
-def move(ctx: Context, key: str, goal: IssueState, reason: str = "") -> Events:
+def move(
+    ctx: Context,
+    key: str,
+    goal: IssueState,
+    reason: str = "",
+    proved: Set[IssueState] = frozenset(),
+) -> Events:
+    """`proved` are gates that the caller has evidence for, beyond its submission's."""
     issue = ctx.state.issues[key]
     submission = ctx.state.submissions[issue.submission] if issue.submission else None
-    for step in lifecycle.walk(issue.state, goal, submission.proves if submission else set()):
+    for step in lifecycle.walk(
+        issue.state, goal, submission.proves | proved if submission else set()
+    ):
         yield IssueMoved(issue.id, step, reason if step == goal else "")
 
 

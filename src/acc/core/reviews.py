@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from acc.core import (
+    acceptance,
     consent,
     decisions,
     failures,
@@ -19,10 +20,12 @@ from acc.core import (
     submissions,
     team,
 )
+from acc.core.alerts import RaiseAlert
 from acc.core.assignments import Assigned, Assignment, AssignmentClosed
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.decisions import Decision, Reason
-from acc.core.quoting import fenced, one_line
+from acc.core.issues import Issue
+from acc.core.quoting import fenced, listed, one_line
 from acc.core.runs import Run
 from acc.core.submissions import Criterion, Review, StageReached, Submission
 from acc.errors import Refusal
@@ -56,7 +59,7 @@ class SubmitReview(Command, frozen=True):
             return  # A repeat of a call whose reply was lost.
         if not assignment.live:
             raise Refusal("review_closed", "This review is no longer open.", "End your turn.")
-        _validate(self.review, len(ctx.state.issues[submission.issue].criteria))
+        _validate(self.review, ctx.state.issues[submission.issue])
         yield from _record(ctx, submission, self.review)
 
 
@@ -74,7 +77,7 @@ class OwnerReview(Command, frozen=True):
         if not (self.approve or self.reason.strip()):
             yield from rework.shelve(ctx, issue.id)
             return
-        met = tuple(Criterion(index, True) for index in range(1, len(issue.criteria) + 1))
+        met = tuple(Criterion(index, True) for index in _to_judge(issue))
         review = Review(
             verdict="approve" if self.approve else "request_changes",
             summary=self.reason,
@@ -88,6 +91,9 @@ def request(
 ) -> Events:
     """Each review is an assignment of its own, and so a fresh conversation."""
     state, key = ctx.state, submission.issue
+    if unproved := acceptance.unproved(state, state.submissions[submission.id]):
+        yield from _hold_back(ctx, submission, unproved)
+        return
     yield StageReached(submission.id, "reviewing")
     yield from issues.move(ctx, key, "in_review")
     reviewers = picking.shortlist(state, key, "review", without=passed_over)
@@ -105,6 +111,20 @@ def request(
             passed_over=passed_over,
         )
     )
+
+
+def _hold_back(ctx: Context, submission: Submission, unproved: list[str]) -> Events:
+    """No review can stand in for a check that a criterion names."""
+    key, terms = submission.issue, ctx.state.assignments[submission.assignment].terms
+    if problem := next(acceptance.problems(ctx.state, key, terms.extra_checks), None):
+        yield StageReached(submission.id, "stuck")
+        yield from issues.block_on_owner(key, problem.cause)
+        remedy = f"{problem.remedy} After adding it, run `acc reload` and `acc retry {key}`."
+        yield from RaiseAlert("merge", submission.id, key, problem.cause, remedy).decide(ctx)
+    else:
+        reason = f"its criteria need check {listed(unproved)} to pass"
+        feedback = f"The criteria need these checks to pass: {listed(unproved)}. Make them pass."
+        yield from rework.send_back(ctx, key, reason, f"{feedback} Commit, and hand off again.")
 
 
 def pass_on(ctx: Context, run: Run) -> Events:
@@ -133,7 +153,8 @@ def _why_nobody(state: State, key: str) -> str:
 
 def ask_owner(ctx: Context, submission: Submission, why: str) -> Events:
     issue = ctx.state.issues[submission.issue]
-    criteria = "".join(f"\n- {criterion}" for criterion in issue.criteria)
+    criteria = "".join(f"\n- {issue.criteria[index - 1]}" for index in _to_judge(issue))
+    asked = f"By approving, you say that it meets these criteria:{criteria}"
     yield from decisions.ask(
         ctx,
         "review",
@@ -141,7 +162,7 @@ def ask_owner(ctx: Context, submission: Submission, why: str) -> Events:
         subject=submission.id,
         bound_to=submission.sha,
         title=f"Review {submission.sha[:8]}: {one_line(issue.title)}",
-        detail=f"{why}.\nBy approving, you say that it meets these criteria:{criteria}",
+        detail=f"{why}.\n{asked if criteria else 'Checks have met all its criteria.'}",
     )
 
 
@@ -151,12 +172,19 @@ def _answer(ctx: Context, decision: Decision) -> Events:
     yield from OwnerReview(key, decision.status == "approved", decision.reason).decide(ctx)
 
 
-def _validate(review: Review, count: int) -> None:
-    indexes = sorted(criterion.index for criterion in review.criteria)
-    every = list(range(1, count + 1))
-    if (review.verdict == "approve" and indexes != every) or not set(indexes) <= set(every):
+def _to_judge(issue: Issue) -> list[int]:
+    """The numbers of the criteria that name no check."""
+    return [index for index in range(1, len(issue.criteria) + 1) if not issue.checks_for(index)]
+
+
+def _validate(review: Review, issue: Issue) -> None:
+    indexes, count = sorted(criterion.index for criterion in review.criteria), len(issue.criteria)
+    is_whole = indexes == sorted({*indexes, *_to_judge(issue)})
+    if (review.verdict == "approve" and not is_whole) or not all(0 < i <= count for i in indexes):
         cause = f"The issue has {count} criteria, and the review judges {indexes}."
-        raise Refusal("bad_review", cause, f"Judge each once, by its index from 1 to {count}.")
+        remedy = f"Judge each once, by its index from 1 to {count}."
+        optional = " Those that name a check may be left out." * bool(issue.named_checks)
+        raise Refusal("bad_review", cause, remedy + optional)
     if review.verdict == "approve" and not all(criterion.met for criterion in review.criteria):
         cause = "Work that misses a criterion cannot be approved."
         raise Refusal("bad_review", cause, "Use request_changes.")

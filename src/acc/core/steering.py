@@ -1,22 +1,25 @@
 """The owner's hand on an issue: move it, or get it going again."""
 
 from acc.core import (
+    acceptance,
     alerts,
     assignments,
     decisions,
     issues,
     logins,
     questions,
+    rejudging,
     reviews,
     rework,
     submissions,
+    team,
     waiting,
 )
 from acc.core.assignments import FeedbackGiven, Recalled, Requeued, Terms
 from acc.core.base import Command, Context, Events
 from acc.core.decisions import Reason
 from acc.core.dispatch import Assign, withdraw
-from acc.core.lifecycle import IssueState
+from acc.core.lifecycle import LANDED, IssueState
 from acc.core.merges import MergeBuilt
 from acc.core.runs import StopRequested
 from acc.core.submissions import StageReached
@@ -32,6 +35,9 @@ class MoveIssue(Command, frozen=True):
 
     def decide(self, ctx: Context) -> Events:
         key = ctx.state.issues[self.issue].id
+        if self.state in LANDED[1:] and ctx.state.issues[key].landed:
+            cause = f"An issue becomes {self.state} through a release, which is put on record."
+            raise Refusal("no_evidence", cause, f"Run `acc release {key} {self.state}`.")
         if self.state not in BY_HAND:
             cause = f"An issue becomes {self.state} through the work on it, never by hand."
             raise Refusal("no_evidence", cause, f"You can move it to: {', '.join(BY_HAND)}.")
@@ -62,7 +68,13 @@ class Retry(Command, frozen=True):
             # "Carry on" would read as a yes.
             cause = f"{issue.id} waits for your answer to {asked[0].id}."
             raise Refusal("question_open", cause, "Answer it, and the work resumes.")
-        if submission and stage == "stuck" and not self.message:
+        if submission and stage == "stuck" and not (self.message or submission.verdict):
+            if problems := [
+                *acceptance.problems(ctx.state, issue.id, assignment.terms.extra_checks)
+            ]:
+                raise team.refusal(problems)
+            yield from rejudging.restart(ctx, submission, "the check that it names is there")
+        elif submission and stage == "stuck" and not self.message:
             yield from alerts.clear_for_issue(ctx, issue.id)
             yield MergeBuilt(submission.id, "", "")  # so that it is built afresh
             yield StageReached(submission.id, "merging")

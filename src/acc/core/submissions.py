@@ -27,7 +27,7 @@ Stage = Literal[
     "deciding",
     "merging",
     "landing",  # The merge commit is proved; only moving the branch is left.
-    "stuck",  # Git could not merge, for a reason that the author cannot mend.
+    "stuck",  # Git could not merge, or a named check is gone. The author cannot mend either.
     "merged",
     "returned",
     "void",
@@ -86,6 +86,9 @@ class Submission(Record, frozen=True, kw_only=True):
     queued_at: int = 0
     merge: str = ""
     onto: str = ""
+    criteria: str = ""
+    """A digest of those that it is judged by."""
+    returned_by: str = ""
 
     @property
     def live(self) -> bool:
@@ -93,10 +96,9 @@ class Submission(Record, frozen=True, kw_only=True):
 
     @property
     def proves(self) -> set[IssueState]:
-        # An approval holds a yes for every criterion, so with the merge it is the acceptance too.
         if self.verdict != "approve" or self.stage in ("returned", "void"):
             return set()
-        return {"approved", "merged", "verified"} if self.stage == "merged" else {"approved"}
+        return {"approved", "merged"} if self.stage == "merged" else {"approved"}
 
 
 class Submitted(Event, frozen=True):
@@ -106,8 +108,10 @@ class Submitted(Event, frozen=True):
     claims: tuple[Claim, ...]
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
-        yield replace(self.submission, handoff_at=stamp.seq, claims_at=stamp.seq)
-        yield replace(state.issues[self.submission.issue], submission=self.submission.id)
+        issue = state.issues[self.submission.issue]
+        criteria = checks.digest(issue.criteria)
+        yield replace(self.submission, handoff_at=stamp.seq, claims_at=stamp.seq, criteria=criteria)
+        yield replace(issue, submission=self.submission.id)
 
 
 class Flagged(Event, frozen=True):
@@ -116,7 +120,8 @@ class Flagged(Event, frozen=True):
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         submission = state.submissions[self.submission]
-        yield replace(submission, flags=(*submission.flags, self.flag))
+        # A commit that is judged again is flagged again.
+        yield replace(submission, flags=tuple(dict.fromkeys((*submission.flags, self.flag))))
 
 
 class StageReached(Event, frozen=True):
@@ -125,6 +130,8 @@ class StageReached(Event, frozen=True):
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         submission = replace(state.submissions[self.submission], stage=self.stage)
+        if self.stage == "returned":
+            submission = replace(submission, returned_by=stamp.actor)
         joins_queue = self.stage == "merging" and not submission.queued_at
         yield replace(submission, queued_at=stamp.seq) if joins_queue else submission
         if self.stage == "merged":

@@ -9,7 +9,7 @@ from contextlib import suppress
 from msgspec import Struct
 
 from acc import plugins, preflight
-from acc.core import assignments, consent, dispatch, logins, picking, team, waiting
+from acc.core import acceptance, assignments, consent, dispatch, logins, picking, team, waiting
 from acc.core.assignments import Assignment
 from acc.core.config import SUBSCRIPTION, AgentConfig
 from acc.core.state import State
@@ -65,9 +65,9 @@ class Readiness:
             self._logins.pop(logins.name_of(state.config, name), None)
             await self._examine(name)
 
-    async def require(self, key: str, agent: str) -> None:
+    async def require(self, key: str, agent: str, extra_checks: dict[str, str]) -> None:
         await self.recheck(agent)
-        if problems := await self._problems(key, agent):
+        if problems := await self._problems(key, agent, extra_checks):
             raise team.refusal(problems)
 
     async def report(self, key: str, agent: str) -> Report:
@@ -78,7 +78,7 @@ class Readiness:
             agent, why = assignment.agent, assignment.why
             problems = [*waiting.dead_ends(state, assignment), *await self._of_project()]
         else:
-            problems = await self._problems(key, agent)
+            problems = await self._problems(key, agent, {})
             try:
                 agent, why = (agent, "") if agent else picking.pick(state, key)
             except Refusal as refusal:
@@ -89,14 +89,15 @@ class Readiness:
         gates = consent.gates(state, key)
         return Report(key, agent or None, why, problems, texts, await self._notes(), gates)
 
-    async def _problems(self, key: str, agent: str) -> list[Problem]:
+    async def _problems(self, key: str, agent: str, extra_checks: dict[str, str]) -> list[Problem]:
         state = self._log.state
         key = state.issues[key].id
         names = (name for name in state.config.agents if agent in ("", name))
         sound = (name for name in names if not team.standing(state, name).problems)
         await asyncio.gather(*map(self._examine, sound))
         of_project = await self._of_project()
-        return [*dispatch.objections(state, key, agent), *of_project]
+        unknown = acceptance.problems(state, key, extra_checks)
+        return [*dispatch.objections(state, key, agent), *unknown, *of_project]
 
     async def _of_project(self) -> list[Problem]:
         problems = list(map(Problem.of, await self._outfitter.problems()))

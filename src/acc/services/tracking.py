@@ -9,14 +9,14 @@ from typing import Protocol
 import msgspec
 from msgspec.structs import replace
 
-from acc.core import checks, issues, submissions
+from acc.core import assignments, checks, issues
 from acc.core.base import ENGINE, Actor
 from acc.core.issues import Draft, ImportIssue, Issue, IssueImported
 from acc.core.outbox import Comment, FollowUp, SetStatus, TrackerWrite
 from acc.core.state import State
 from acc.errors import Refusal
 from acc.kernel import Job, Log
-from acc.reading import criteria
+from acc.reading import check_names, criteria
 from acc.trackers.protocol import Tracker
 
 
@@ -57,8 +57,7 @@ class Tracking:
         issue = state.issues[key]
         draft = self._tidy(replace(self.draft_of(issue), **changes))
         issues.refuse_cycle(state, issue.id, draft.blocked_by)
-        judged = issue.landed or submissions.open_for(state, key)
-        if judged and await _criteria(draft) != issue.criteria:
+        if _are_fixed(state, issue.id, await _criteria(draft)):
             cause = f"{issue.id} is {issue.state}, and that edit would change its criteria."
             raise Refusal("criteria_fixed", cause, "Send the work back first, or add a new issue.")
         await self._tracker.update(issue.id, draft)
@@ -69,7 +68,17 @@ class Tracking:
         async with self._pulling:
             cursor = self._log.state.project.tracker_cursor
             for key, draft, after in await self._tracker.changes(cursor):
-                self._log.execute(ImportIssue(key, draft, await _criteria(draft), after), actor)
+                found = await _criteria(draft)
+                named = await asyncio.to_thread(_named_checks, found, self._checks_of(key))
+                self._log.execute(ImportIssue(key, draft, found, after, named), actor)
+
+    def _checks_of(self, key: str) -> list[str]:
+        state = self._log.state
+        assignment = assignments.latest(state, key) if state.issues.get(key) else None
+        return [
+            *state.config.checks.required,
+            *(assignment.terms.extra_checks if assignment else ()),
+        ]
 
     def _tidy(self, draft: Draft) -> Draft:
         if not draft.title.strip():
@@ -98,6 +107,21 @@ class Tracking:
                     once = checks.digest([key, write.draft.title.casefold()])
                     await self.file(write.draft, once)
             self._outbox.remove(id)
+
+
+def _are_fixed(state: State, key: str, wanted: tuple[str, ...]) -> bool:
+    """Whether an edit to those criteria would void a judgement that is made or under way."""
+    issue = state.issues[key]
+    submission = state.submissions.get(issue.submission or "")
+    if not submission or wanted == issue.criteria or checks.digest(wanted) == submission.criteria:
+        return False
+    lacks_a_check = submission.stage == "stuck" and not submission.verdict
+    return issue.landed or (submission.live and not lacks_a_check)
+
+
+def _named_checks(found: tuple[str, ...], known: list[str]) -> tuple[tuple[str, ...], ...]:
+    named = tuple(check_names.parse(criterion, known) for criterion in found)
+    return named if any(named) else ()
 
 
 async def _criteria(draft: Draft) -> tuple[str, ...]:
