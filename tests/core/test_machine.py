@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from acc.core import (
+    acceptance,
     agenda,
     approvals,
     checks,
@@ -23,6 +24,7 @@ from acc.core import (
     proof,
     questions,
     queues,
+    releases,
     reverts,
     reviews,
     runs,
@@ -44,6 +46,7 @@ from acc.core.config import (
     Config,
     PoliciesConfig,
     ProviderConfig,
+    ReleaseConfig,
 )
 from acc.core.handoff import Blocker, Handoff
 from acc.core.project import Configure
@@ -62,6 +65,7 @@ CONFIG = Config(
         "r": AgentConfig(login="one", role="reviewer"),
     },
     providers={"api": ProviderConfig(key_env="KEY")},
+    release=ReleaseConfig(evidence={"live": "production"}),
     budgets=BudgetsConfig(per_issue=1, per_day=2),
     policies=PoliciesConfig(max_rounds=1, decision_ttl=40, retry_delay=1),
 )
@@ -80,7 +84,11 @@ class World:
         self.unheard = {}
         self.execute(Configure(CONFIG, "base"), OWNER)
         for key in KEYS:
-            self.execute(issues.ImportIssue(key, issues.Draft(key), (key,), key), OWNER)
+            self.execute(self.imported(key, ""), OWNER)
+
+    def imported(self, key, check):
+        draft = issues.Draft(key, labels=("live",) * (self.random.random() < 0.4))
+        return issues.ImportIssue(key, draft, (f"{key} {check}",), key, ((check,),) * bool(check))
 
     def execute(self, command, actor):
         transaction, before = Transaction(self.state, bytes), self.state.records()
@@ -121,6 +129,7 @@ class World:
                 (queues.Reassign(key, agent), OWNER),
                 (queues.Reorder(key, self.random.randrange(3)), OWNER),
                 (queues.Hold(key), OWNER),
+                (self.imported(key, self.often(self.random.choice(["", "test"]), "gone")), OWNER),
                 (handwork.Take(key), OWNER),
                 (reverts.Revert(key, "No", True), OWNER),
                 (syncs.RequestSync(f"upstream-{self.now}", "main"), OWNER),
@@ -150,6 +159,9 @@ class World:
     def answers(self):
         if self.state.project.kill_switch:
             yield kill_switch.SetKillSwitch(False), OWNER
+        for each in releases.unreleased(self.state):
+            step, kind = self.random.choice(releases.STEPS), self.often("", "production", "device")
+            yield releases.Release([each.issue], step, kind, kind), OWNER
         for agent in self.state.agents:
             if agent.paused:
                 yield queues.Resume(agent.id), OWNER
@@ -293,6 +305,9 @@ class World:
                     submission.reviewer.partition(":")[2]
                     not in state.issues[submission.issue].authors
                 )
+            if submission.stage in ("deciding", "merging"):
+                assert not acceptance.is_outdated(state.issues[submission.issue], submission)
+                assert not acceptance.unproved(state, submission)
         for run in state.runs.live():
             assert not (run.listening and run.billing and spending.exhausted(state, run.issue))
         billed = {a.issue for a in state.assignments if a.agent == "paid" and a.kind == "implement"}
@@ -330,7 +345,7 @@ class World:
         ]
         assert len(submissions) <= 1
         assert len([d for d in asked if d.kind != "question"]) <= 1
-        if issue.state in ("backlog", "selected", "verified", "canceled"):
+        if issue.state in ("backlog", "selected", "canceled") or issue.landed:
             assert not (assignments or submissions or asked)
         elif issue.state == "stalled":
             [assignment] = assignments
@@ -361,6 +376,7 @@ def test_random_days_keep_the_promises_and_replay_to_the_same_state(batch):
             each.event.state for each in world.log if isinstance(each.event, issues.IssueMoved)
         }
     assert reached >= {"verified", "blocked", "failed", "canceled", "changes_requested", "stalled"}
+    assert "deployed" in reached
 
 
 @pytest.mark.parametrize(

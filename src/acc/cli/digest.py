@@ -15,9 +15,11 @@ SECTIONS = {
     "waiting": "Waiting for you",
     "stuck": "Stuck",
     "merged": "Merged",
+    "unreleased": "To release",
     "under_way": "Under way",
     "filed": "New issues",
 }
+GROUPED = ("unreleased", "under_way")
 INCIDENTS_SHOWN = 20
 
 
@@ -47,7 +49,7 @@ def _digest(found: dict[str, Any]) -> Iterator[str]:
     yield f"Since {since}: {', '.join(counts) or 'nothing'}."
     for key, name in SECTIONS.items():
         if found[key]:
-            lines = _grouped(found[key]) if key == "under_way" else _rows(found[key], key)
+            lines = _grouped(found[key]) if key in GROUPED else _rows(found[key], key)
             yield from [output.styled(f"\n{name}", "bold"), *output.table(list(lines), "  ")]
     if incidents := found["incidents"]:
         yield output.styled("\nOn the way", "bold")

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from acc import layout
-from acc.cli import following, inbox, launch, output, terms
+from acc.cli import following, inbox, launch, output, release, terms
 from acc.cli.client import Client
 from acc.core.lifecycle import LANDED
 from acc.errors import Refusal
@@ -32,7 +32,7 @@ def do(text: str, agent: str, labels: tuple[str, ...], scope: tuple[str, ...]) -
         raise Refusal(refusal.code, refusal.cause, remedy) from None
     with following.leaving_it_to_the_engine(f"acc issue show {key}"):
         issue, item = _follow(client, key, after)
-    text = f"{key} is {output.status(issue['state'])}."
+    text = release.standing(issue)
     output.show(issue | {"decision": item}, ["", *inbox.describe(item)] if item else text)
 
 

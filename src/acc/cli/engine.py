@@ -9,11 +9,12 @@ from typing import Any
 import click
 
 from acc import layout
-from acc.cli import launch, output
+from acc.cli import launch, output, release
 from acc.cli.client import Client, find_data
 from acc.errors import Refusal
 
 NEXT_SHOWN = 3
+UNRELEASED_SHOWN = 10
 KILL_SWITCH = output.styled("The kill switch is engaged. Release: acc kill-all --release", "red")
 
 
@@ -94,6 +95,12 @@ def _status(reply: dict[str, Any]) -> Iterator[str]:
             if issue["state"] in ("blocked", "stalled", "failed"):
                 rows.append(["", "", " ".join(issue["reason"].split())[:100]])
         yield from output.table(rows, "  ")
+    if unreleased := reply["unreleased"]:
+        yield output.styled("\nTo release (`acc release`)", "bold")
+        rows = [[i["issue"], i["state"], release.needs(i), i["title"][:60]] for i in unreleased]
+        yield from output.table(rows[:UNRELEASED_SHOWN], "  ")
+        if rows[UNRELEASED_SHOWN:]:
+            yield f"  and {len(rows) - UNRELEASED_SHOWN} more, which --json lists"
     if reply["inbox"]:
         yield output.styled(f"\nWaiting for you: {reply['inbox']}. See `acc inbox`.", "yellow")
 

@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import click
 
-from acc.cli import evidence, inputs, output
+from acc.cli import acceptance, evidence, inputs, output, release
 from acc.cli.client import Client, segment
 from acc.core.lifecycle import IssueState
 
@@ -95,6 +95,7 @@ def _show(found: dict[str, Any]) -> Iterator[str]:
     facts = {
         "state": output.status(found["state"]) + reason,
         "waits for": found["waits_for"],
+        "needs": found["needs"] and f"{' and '.join(found['needs'])} evidence, after its merge",
         "priority": found["priority"] != "none" and found["priority"],
         "labels": ", ".join(found["labels"]),
         "blocked by": ", ".join(found["blocked_by"]),
@@ -111,19 +112,17 @@ def _show(found: dict[str, Any]) -> Iterator[str]:
     if found["body"].strip():
         yield from ["", *output.indented(found["body"], "  ")]
     yield output.styled("\nCriteria", "bold")
-    verdicts = {each["index"]: each["met"] for each in (found["review"] or {}).get("criteria", ())}
-    words = {True: "met", False: "not met", None: ""}
-    rows = [
-        [f"{index}.", output.status(words[verdicts.get(index)]), criterion]
-        for index, criterion in enumerate(found["criteria"], 1)
-    ]
-    yield from output.table(rows, "  ")
+    yield from acceptance.lines(found["acceptance"], "  ")
     if found["runs"]:
         yield output.styled("\nRuns", "bold")
         yield from output.table([_run(run) for run in found["runs"]], "  ")
     if found["sha"]:
         yield output.styled("\nEvidence", "bold")
         yield from evidence.lines(found, "  ")
+    if found["releases"] or "verified" in found["options"]:
+        yield output.styled("\nRelease", "bold")
+        yield from release.records(found["releases"])
+        yield f"  {release.standing(found)}"
 
 
 def _run(run: dict[str, Any]) -> list[str]:

@@ -27,7 +27,7 @@ EDGES: dict[IssueState, tuple[IssueState, ...]] = {
     "changes_requested": ("next", *SIDE),
     "approved": ("merged", "changes_requested", "handoff_received", *SIDE),
     "merged": ("verified", "release_candidate"),
-    "release_candidate": ("deployed",),
+    "release_candidate": ("deployed", "verified"),
     "deployed": ("verified",),
     "verified": (),
     "blocked": ("next", "running", "selected", "handoff_received", "approved", *SIDE),
@@ -39,8 +39,8 @@ EDGES: dict[IssueState, tuple[IssueState, ...]] = {
 GATES: dict[IssueState, str] = {
     "approved": "an approving review of its current commit",
     "merged": "a checked merge into the integration branch",
-    "deployed": "evidence from production",
-    "verified": "a checked merge, with every acceptance criterion met",
+    "deployed": "the owner's record of a deployment",
+    "verified": "a checked merge, every criterion met, and any evidence that its labels ask for",
 }
 
 CATEGORIES: dict[IssueState, Category] = {

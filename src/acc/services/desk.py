@@ -5,17 +5,21 @@ from acc.core.base import OWNER, Command
 from acc.core.decisions import Decide
 from acc.core.outcomes import AnswerAlert
 from acc.core.queues import Reassign, Resume
+from acc.core.releases import Release
 from acc.core.reviews import OwnerReview
 from acc.core.state import State
 from acc.core.steering import Retry
 from acc.core.transaction import Transaction
+from acc.git.trees import Trees
 from acc.kernel import Log
+from acc.services import releasing
 from acc.services.collector import Collector
 from acc.services.readiness import Readiness
 
 
 class Desk:
-    def __init__(self, log: Log, collector: Collector, readiness: Readiness) -> None:
+    def __init__(self, log: Log, collector: Collector, readiness: Readiness, trees: Trees) -> None:
+        self._trees = trees
         self._readiness = readiness
         self._log = log
         self._collector = collector
@@ -25,7 +29,7 @@ class Desk:
         submission = None
         match command:
             case dispatch.Assign():
-                await self._readiness.require(command.issue, command.agent)
+                await self._readiness.require(command.issue, command.agent, command.extra_checks)
             case Reassign() | Resume():
                 await self._readiness.recheck(command.agent)
             case Retry():
@@ -35,6 +39,8 @@ class Desk:
                 command = AnswerAlert(command.id, command.approve, command.reason)
             case Decide():
                 submission = state.submissions.get(state.decisions[command.id].subject)
+            case Release():
+                command = await releasing.with_commit_checked(state, self._trees, command)
             case OwnerReview():
                 submission = submissions.open_for(state, command.issue)
         if submission and submission.live:

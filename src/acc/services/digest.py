@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from acc.core import usage, waiting
+from acc.core import releases, usage, waiting
 from acc.core.alerts import AlertRaised
 from acc.core.base import Event
 from acc.core.cleanup import CleanedUp
@@ -45,6 +45,8 @@ class Digest(Struct):
     incidents: list[Incident]
     usage: Total
     inbox: int
+    unreleased: list[Line]
+    """Merged, and not yet verified."""
 
 
 def compose(state: State, since: float, events: list[Applied]) -> Digest:
@@ -59,6 +61,7 @@ def compose(state: State, since: float, events: list[Applied]) -> Digest:
         incidents=list(_incidents(state, events)),
         usage=usage.total(run for run in state.runs if run.live or (run.ended or 0) > since),
         inbox=len(state.decisions.live()) + len(state.alerts.live()),
+        unreleased=[_unreleased(each) for each in releases.unreleased(state)],
     )
     for stamp, event, _, _ in events:
         match event:
@@ -90,6 +93,11 @@ def compose(state: State, since: float, events: list[Applied]) -> Digest:
 
 def _line(issue: Issue, text: str) -> Line:
     return Line(issue.id, issue.title, issue.state, text.strip())
+
+
+def _unreleased(each: releases.Unreleased) -> Line:
+    lacking = f"{' and '.join(each.needs)} evidence" if each.needs else "your word"
+    return Line(each.issue, each.title, each.state, f"{each.state}, needs {lacking}")
 
 
 def _incidents(state: State, events: list[Applied]) -> Iterator[Incident]:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from acc.core import assignments, dispatch
+from acc.core import assignments, dispatch, releases
 from acc.core.base import OWNER, Command
 from acc.core.dispatch import EditTerms
 from acc.core.handwork import Take
@@ -14,7 +14,7 @@ from acc.kernel import Log
 
 Option = Literal[
     "assign", "reassign", "edit_terms", "hold", "start", "retry", "review", "take", "submit",
-    "backlog", "selected", "cancel", "revert",
+    "backlog", "selected", "cancel", "revert", "release_candidate", "deployed", "verified",
 ]  # fmt: skip
 
 
@@ -41,4 +41,4 @@ def of_issue(log: Log, key: str) -> list[Option]:
         found.append("assign")
     if assignment and assignment.live and assignment.taken:
         found.append("submit")
-    return found
+    return [*found, *releases.steps_left(state, state.issues[key])]
