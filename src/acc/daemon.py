@@ -82,7 +82,7 @@ class Daemon:
         )
         self.outfitter = Outfitter(log, data, worktrees, folder)
         self.readiness = Readiness(log, repository, self.outfitter)
-        self.desk = Desk(log, collector, self.readiness)
+        self.desk = Desk(log, collector, self.readiness, trees)
         watchdog = Watchdog(log, clock)
         launcher = Launcher(
             log, data, worktrees, self.outfitter, self.prompts, self.tokens, self._tools_url

@@ -167,6 +167,8 @@ def _describe(kind: inspect.Type) -> str:
     match kind:
         case inspect.StructType() | inspect.DictType():
             return "a table"
+        case inspect.VarTupleType(item_type=inspect.LiteralType()):
+            return "a list of those"
         case inspect.VarTupleType():
             return 'a list of non-empty texts, like ["a", "b"]'
         case inspect.StrType():

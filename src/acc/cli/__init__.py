@@ -24,7 +24,9 @@ from acc.cli import (
     notify,
     output,
     queues,
+    release,
     runs,
+    scorecards,
     setup,
     updates,
     work,
@@ -48,7 +50,7 @@ def acc() -> None:
 
 
 AREAS = (setup, engine, issues, do, assign, work, queues, runs, inbox, handwork, updates, deliver)
-for area in (*AREAS, browser, digest, notify, clean, kill, completion):
+for area in (*AREAS, release, browser, digest, scorecards, notify, clean, kill, completion):
     for command in area.COMMANDS:
         acc.add_command(command)
 manual.add_examples(acc, issues.issue)

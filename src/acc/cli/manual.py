@@ -27,6 +27,7 @@ SECTIONS = {
         "events": ["events ACC-1 --follow"],
         "digest": ["digest --since 12h"],
         "usage": ["usage --since 7d"],
+        "scorecards": ["scorecards --since 4w"],
     },
     "Steer": {
         "say": ['say ACC-1 "Keep the old flag working"'],
@@ -51,6 +52,10 @@ SECTIONS = {
         "sync": ["sync"],
         "pr": ["pr ACC-1 ACC-2"],
         "land": ["land"],
+        "release": [
+            "release --all deployed --commit HEAD",
+            'release ACC-1 verified --kind device --source "Signed in on a phone"',
+        ],
         "revert": ['revert ACC-1 --reason "It breaks the login"'],
     },
     "Engine": {

@@ -30,6 +30,7 @@ from acc.core import (
     questions,
     queues,
     refusals,
+    releases,
     reverts,
     reviews,
     runs,
@@ -64,6 +65,7 @@ BY_NAME: tuple[type[Command], ...] = (
     queues.Resume,
     consent.SetAutoMerge,
     allowances.Revoke,
+    releases.Release,
 )
 ALLOWED: dict[tuple[str, str], set[type[Command]]] = {
     ("human", "desk"): {

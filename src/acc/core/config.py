@@ -9,6 +9,7 @@ SUBSCRIPTION = "subscription"
 
 Role = Literal["lead", "engineer", "reviewer", "qa", "researcher"]
 Quality = Literal["low", "medium", "high"]
+EvidenceKind = Literal["production", "device"]
 Dollars = Annotated[float, Meta(ge=0, le=1_000_000)]
 Megabytes = Annotated[int, Meta(ge=0, le=10**9)]
 Seconds = Annotated[float, Meta(gt=0, le=365 * 86400)]
@@ -184,6 +185,11 @@ class UpstreamConfig(Section, frozen=True):
     token_env: Text = "GITHUB_TOKEN"
 
 
+class ReleaseConfig(Section, frozen=True):
+    evidence: dict[str, EvidenceKind | tuple[EvidenceKind, ...]] = {}
+    """By label: what an issue needs after its merge, to be verified."""
+
+
 class TrackerConfig(Section, frozen=True):
     kind: str = "local"
 
@@ -226,6 +232,7 @@ class Config(Section, frozen=True):
     notifications: NotificationsConfig = NotificationsConfig()
     outbound: dict[str, ChannelConfig] = {}
     upstream: UpstreamConfig = UpstreamConfig()
+    release: ReleaseConfig = field(default_factory=ReleaseConfig)
     tracker: TrackerConfig = TrackerConfig()
     policies: PoliciesConfig = PoliciesConfig()
 

@@ -9,7 +9,7 @@ EventKind = Literal[
 
 # By the names under which they are stored, which never change.
 TYPES: dict[EventKind, tuple[str, ...]] = {
-    "issue": ("issue_imported", "issue_moved", "stage_reached"),
+    "issue": ("issue_imported", "issue_moved", "stage_reached", "judging_restarted", "released"),
     "assignment": (
         "assigned", "terms_edited", "feedback_given", "recalled", "requeued", "delay_ended",
         "rested", "reordered", "handed_over", "taken", "submitted", "assignment_closed",

@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from acc.core import alerts, checks, consent, decisions, issues, outcomes, proof, rework, scope
+from acc.core import (
+    alerts,
+    checks,
+    consent,
+    decisions,
+    issues,
+    outcomes,
+    proof,
+    releases,
+    rework,
+    scope,
+)
 from acc.core.alerts import RaiseAlert
 from acc.core.assignments import AssignmentClosed
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
@@ -147,7 +158,7 @@ class RecordLanding(Command, frozen=True):
         yield AssignmentClosed(submission.assignment)
         yield from checks.abandon(ctx, submission.id, "its definition changed")
         yield from alerts.clear_for_issue(ctx, submission.issue)
-        yield from issues.move(ctx, submission.issue, "verified")
+        yield from releases.after_merge(ctx, submission.issue)
 
 
 def next_in_queue(state: State) -> Submission | Update | None:

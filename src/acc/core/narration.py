@@ -37,6 +37,8 @@ from acc.core.proof import ChecksConcluded
 from acc.core.proposals import ProposalAdvanced
 from acc.core.quoting import listed, one_line, when
 from acc.core.refusals import AccessRefused
+from acc.core.rejudging import JudgingRestarted
+from acc.core.releases import Released
 from acc.core.reviews import Reviewed
 from acc.core.runs import MailQueued, RunEnded, RunObserved, RunStarted, Say, StopRequested
 from acc.core.stalls import SilenceChanged
@@ -139,6 +141,12 @@ def _describe(event: Event, state: State) -> str:
             return f"flag {event.flag.kind}: {event.flag.detail}"
         case Reviewed():
             return f"review: {event.review.verdict}. {event.review.summary}"
+        case JudgingRestarted():
+            return f"its commit is judged again: {event.reason}"
+        case Released():
+            what = f"{event.kind} evidence" if event.kind else f"recorded as {event.state}"
+            where = f" at {event.commit[:8]}" if event.commit else ""
+            return _with(what + where, "; ".join(filter(None, [event.source, event.note])))
         case Commented():
             return _comments(event)
         case DecisionOpened():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from acc.core import checks, decisions, reviews, rework, scope
+from acc.core import acceptance, checks, decisions, reviews, rework, scope
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.checks import Check
 from acc.core.config import CheckSpec
@@ -110,7 +110,8 @@ class ConcludeChecks(Command, frozen=True):
 
 def required(state: State, submission: Submission, changed: Sequence[str]) -> list[CheckSpec]:
     extra = state.assignments[submission.assignment].terms.extra_checks
-    return checks.required(state, changed, extra)
+    specs = checks.required(state, changed, extra)
+    return specs + [s for s in acceptance.named(state, submission.issue, extra) if s not in specs]
 
 
 def changed_inputs(specs: Sequence[CheckSpec], changed: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from acc.core import logins, picking, spending, team
+from acc.core import acceptance, logins, picking, spending, team
 from acc.core.assignments import Assignment
 from acc.core.quoting import when
 from acc.core.team import Problem
@@ -90,6 +90,8 @@ def next_start(state: State) -> tuple[Assignment, str] | None:
 def dead_ends(state: State, assignment: Assignment) -> Iterator[Problem]:
     """Why it will never start by itself."""
     yield from team.objections(state, assignment.agent, assignment.issue, assignment.kind)
+    if assignment.kind == "implement":
+        yield from acceptance.problems(state, assignment.issue, assignment.terms.extra_checks)
     for key in blockers(state, assignment):
         if state.issues[key].state == "canceled":
             remedy = f"`acc retry {key}`, or drop the blocker with `acc issue edit`."

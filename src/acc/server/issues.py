@@ -7,11 +7,13 @@ from litestar.params import Parameter
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
 
-from acc.core import assignments, consent, usage, waiting
+from acc.core import acceptance, assignments, consent, releases, usage, waiting
+from acc.core.acceptance import CriterionResult
 from acc.core.base import OWNER
 from acc.core.checks import Check
+from acc.core.config import EvidenceKind
 from acc.core.handoff import Claim, Handoff
-from acc.core.issues import Body, Draft, Issue, Labels, Priority, Title
+from acc.core.issues import Body, Draft, Issue, Labels, Priority, ReleaseRecord, Title
 from acc.core.lifecycle import IssueState
 from acc.core.runs import Run
 from acc.core.submissions import Flag, Review
@@ -45,6 +47,10 @@ class IssueSummary(Struct, kw_only=True):
 class IssueDetail(IssueSummary, kw_only=True):
     body: str
     criteria: tuple[str, ...]
+    acceptance: list[CriterionResult]
+    needs: list[EvidenceKind]
+    """The evidence that it still lacks, to be verified."""
+    releases: list[ReleaseRecord]
     follow_ups: list[str]
     runs: list[Run]
     checks: list[Check]
@@ -121,6 +127,9 @@ def routes(daemon: Daemon) -> list[Any]:
             **asdict(summary(issue)),
             body=daemon.tracking.draft_of(issue).body,
             criteria=issue.criteria,
+            acceptance=acceptance.results(state, issue),
+            needs=releases.needs(state, issue),
+            releases=list(issue.releases),
             follow_ups=[other.id for other in state.issues if other.follows == issue.id],
             runs=runs,
             usage=usage.total(runs),

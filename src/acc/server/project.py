@@ -7,7 +7,7 @@ from typing import Any
 from litestar import get, post
 from msgspec import Struct, defstruct
 
-from acc.core import logins, merges, spending, team, waiting
+from acc.core import logins, merges, releases, spending, team, waiting
 from acc.core.config import AgentConfig
 from acc.core.kill_switch import SetKillSwitch
 from acc.core.logins import Login
@@ -73,6 +73,7 @@ class Status(Struct):
     """None if no agent bills."""
     in_hand: list[InHand]
     inbox: int
+    unreleased: list[releases.Unreleased]
 
 
 WholeState = defstruct(
@@ -116,6 +117,7 @@ def routes(daemon: Daemon) -> list[Any]:
             day=_day(state),
             in_hand=[InHand(each.id, each.title, each.state, each.reason) for each in issues],
             inbox=len(state.decisions.live()) + len(state.alerts.live()),
+            unreleased=releases.unreleased(state),
         )
 
     @post("/reload", status_code=200)

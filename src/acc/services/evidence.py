@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from acc.core import checks
+from acc.core import acceptance, checks
+from acc.core.acceptance import CriterionResult
 from acc.core.checks import Check
 from acc.core.handoff import Claim, Handoff
 from acc.core.proof import ChecksConcluded
@@ -21,12 +22,15 @@ class Evidence(Struct):
     flags: tuple[Flag, ...]
     review: Review | None
     reviewer: str
+    acceptance: list[CriterionResult]
     probes: list[Check]
 
 
 def gather(log: Log, submission: Submission) -> Evidence:
     submitted = log.event(submission.handoff_at, Submitted)
     rechecked = submission.claims_at != submission.handoff_at
+    review = log.event(submission.review_at, Reviewed).review if submission.review_at else None
+    issue = log.state.issues[submission.issue]
     return Evidence(
         sha=submission.sha,
         base=submission.base,
@@ -37,7 +41,8 @@ def gather(log: Log, submission: Submission) -> Evidence:
         ).claims,
         checks=[log.state.checks[id] for id in submission.checks],
         flags=submission.flags,
-        review=log.event(submission.review_at, Reviewed).review if submission.review_at else None,
+        review=review,
         reviewer=submission.reviewer,
+        acceptance=acceptance.results(log.state, issue, submission, review),
         probes=checks.probes(log.state, submission.id),
     )

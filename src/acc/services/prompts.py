@@ -117,6 +117,7 @@ class Prompts:
         lines += [
             f"known failures of {c.name}: {listed(list(c.known))}" for c in found.checks if c.known
         ]
+        lines += [f"criterion {n}: {c.note}" for n, c in enumerate(found.acceptance, 1) if c.checks]
         lines += [f"claim `{one_line(c.command)}`: {c.status}; {c.reason}" for c in found.claims]
         lines += [f"flag {flag.kind}: {flag.detail}" for flag in found.flags]
         return {
