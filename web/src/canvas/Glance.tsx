@@ -7,7 +7,7 @@ import type { Issue, Submission } from "../engine/schema";
 import { Headline } from "../inbox/Inbox";
 import { KindIcon, useWaiting } from "../inbox/Waiting";
 import { IssueLink } from "../issues/IssueLink";
-import { groupOf } from "../issues/states";
+import { isMerged } from "../issues/states";
 import { number } from "../ui/format";
 import { Mark } from "../ui/marks";
 
@@ -20,7 +20,6 @@ const STAGES: Partial<Record<Submission["stage"], string>> = {
 };
 
 const isBeingProved = (submission: Submission) => submission.stage in STAGES;
-const isMerged = (issue: Issue) => groupOf(issue.state) === "done";
 
 export function Glance() {
   const waiting = useWaiting();

@@ -4,7 +4,9 @@ import { useAnswer } from "../engine/answers";
 import { api, reply } from "../engine/api";
 import { useTable, useVersion } from "../engine/mirror";
 import type { Distance, Status, Update } from "../engine/schema";
+import { IssueMenu } from "../issues/actions";
 import { IssueLink, KeyLink } from "../issues/IssueLink";
+import { recordRelease } from "../issues/Releases";
 import { Button } from "../ui/Button";
 import { capital, count, number, short, spoken } from "../ui/format";
 import { Badge, type Tone } from "../ui/marks";
@@ -34,7 +36,7 @@ export async function sync() {
 }
 
 export function Deliver() {
-  const version = useVersion("projects", "changes", "updates", "submissions", "offers");
+  const version = useVersion("projects", "changes", "updates", "submissions", "offers", "issues");
   const { data: status, refresh } = useAnswer("status", () => api.GET("/api/status"), version);
   const offers = useTable("offers").slice(-RECENT).reverse();
   const updates = useTable("updates").slice(-RECENT).reverse();
@@ -63,6 +65,7 @@ export function Deliver() {
                 ))}
               </Section>
             )}
+            <Unreleased issues={status.unreleased} />
             {updates.length > 0 && (
               <Section title="Syncs and reverts">
                 <ul className="panel">
@@ -174,6 +177,39 @@ function Unshipped({ upstream: { name, remote, unshipped } }: { upstream: Distan
               }
             />
             <IssueLink id={key} />
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+function Unreleased({ issues }: { issues: Status["unreleased"] }) {
+  if (!issues.length) return null;
+  const all = (
+    <Button
+      onClick={() =>
+        recordRelease(
+          issues.map((each) => each.issue),
+          "deployed",
+        )
+      }
+    >
+      Record a release…
+    </Button>
+  );
+  return (
+    <Section title="Awaiting release" aside={all}>
+      <ul className="panel">
+        {issues.map(({ issue, state, needs }) => (
+          <li key={issue} className="entry centred slim">
+            <IssueLink id={issue}>
+              <span className="key small">
+                {spoken(state)}
+                {needs.length > 0 && `; needs ${needs.join(" and ")} evidence`}
+              </span>
+            </IssueLink>
+            <IssueMenu id={issue} />
           </li>
         ))}
       </ul>

@@ -4,7 +4,7 @@ import { useAnswer } from "../engine/answers";
 import { api, ofIssue } from "../engine/api";
 import { useRecord, useSeq } from "../engine/mirror";
 import type { SentComments } from "../engine/schema";
-import { groupOf } from "../issues/states";
+import { groupOf, isMerged } from "../issues/states";
 import { Button } from "../ui/Button";
 import { count, short, visible } from "../ui/format";
 import { stepThroughRows, useKeys } from "../ui/keys";
@@ -42,7 +42,7 @@ export function Changes({ id, lead }: { id: string; lead?: ReactNode }) {
   const drafts = useDrafts(id);
   const list = useRef<ListHandle>(null);
   const group = issue && groupOf(issue.state);
-  const takesComments = group !== "done" && group !== "canceled";
+  const takesComments = !!issue && !isMerged(issue) && group !== "canceled";
   useKeys({
     s: drafts.length > 0 && (() => sendComments(id)),
     d: () => {

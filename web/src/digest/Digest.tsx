@@ -17,6 +17,7 @@ const PARTS = {
   waiting: "Waiting for you",
   stuck: "Stuck",
   merged: "Merged",
+  unreleased: "Awaiting release",
   under_way: "Under way",
   filed: "New issues",
 } as const;

@@ -2,16 +2,25 @@
 
 import type { Check, Claim, IssueDetail, Review } from "../engine/schema";
 import { actorName, capital, count, short, spoken, visible } from "../ui/format";
-import { Badge, Mark, type Tone } from "../ui/marks";
+import { Badge, type Tone } from "../ui/marks";
 import { Notice } from "../ui/Notice";
 import { Section } from "../ui/Page";
 import { Markdown, Words } from "../ui/Text";
 import { Checks } from "./Checks";
+import { Criteria } from "./Criteria";
 import "./evidence.css";
 
 type Evidence = Pick<
   IssueDetail,
-  "sha" | "handoff" | "handoff_source" | "claims" | "checks" | "flags" | "review" | "reviewer"
+  | "sha"
+  | "handoff"
+  | "handoff_source"
+  | "claims"
+  | "checks"
+  | "flags"
+  | "review"
+  | "reviewer"
+  | "acceptance"
 >;
 
 const CLAIMS: Record<Claim["status"], Tone> = {
@@ -61,9 +70,9 @@ export function Verdicts({
   );
 }
 
-type Props = { evidence: Evidence; criteria: string[]; earlier?: Check[] };
+type Props = { evidence: Evidence; earlier?: Check[] };
 
-export function Proof({ evidence, criteria, earlier = [] }: Props) {
+export function Proof({ evidence, earlier = [] }: Props) {
   const { handoff, claims, checks, flags, review } = evidence;
   const reviewer = actorName(evidence.reviewer ?? "");
   return (
@@ -84,25 +93,7 @@ export function Proof({ evidence, criteria, earlier = [] }: Props) {
         </Section>
       )}
       {review && <Reviewed review={review} reviewer={reviewer} />}
-      <Section title="Criteria">
-        <ul className="panel">
-          {criteria.map((text, index) => {
-            const judged = review?.criteria.find((each) => each.index === index + 1);
-            const how = judged
-              ? `${judged.met ? "Met" : "Not met"}, ${reviewer === "you" ? "you say" : `says ${reviewer}`}`
-              : "Not judged yet";
-            return (
-              <li key={index} className="entry">
-                <Mark tone={judged ? (judged.met ? "good" : "bad") : "none"} />
-                <div className="grow">
-                  <Words text={text} />
-                  <small>{judged?.note ? `${how}: ${judged.note}` : how}</small>
-                </div>
-              </li>
-            );
-          })}
-        </ul>
-      </Section>
+      <Criteria results={evidence.acceptance} />
       {(checks.length > 0 || earlier.length > 0 || claims.length > 0) && (
         <div className="proof-runs">
           {checks.length + earlier.length > 0 && (

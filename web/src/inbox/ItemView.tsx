@@ -4,7 +4,6 @@ import { consolePath } from "../consoles/runs";
 import { TranscriptView } from "../consoles/TranscriptView";
 import { Changes } from "../diff/Changes";
 import { useIssueDetail } from "../engine/answers";
-import { useRecord } from "../engine/mirror";
 import type { Item } from "../engine/schema";
 import { Checks } from "../evidence/Checks";
 import { Proof, Verdicts } from "../evidence/Proof";
@@ -19,7 +18,6 @@ import { Answers } from "./Answers";
 
 /** One Decision or alert: the exact action, all that bears on it, and the answers. */
 export function ItemView({ item, onAnswered }: { item: Item; onAnswered(): void }) {
-  const criteria = useRecord("issues", item.issue)?.criteria ?? [];
   const issue = useIssueDetail(item.issue).data;
   const { evidence } = item;
   const run = issue?.runs.at(-1);
@@ -57,7 +55,7 @@ export function ItemView({ item, onAnswered }: { item: Item; onAnswered(): void 
           <Checks checks={[lastCheck]} />
         )}
       </div>
-      {evidence && <Proof evidence={evidence} criteria={criteria} />}
+      {evidence && <Proof evidence={evidence} />}
     </div>
   );
   const showsDiff = item.issue && (evidence || (item.kind === "alert" && item.takes_answer));

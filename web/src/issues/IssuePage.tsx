@@ -19,9 +19,18 @@ import { actionsOn, type Option } from "./actions";
 import { issuePath } from "./IssueLink";
 import { Lifecycle } from "./Lifecycle";
 import { Properties } from "./Properties";
+import { Releases } from "./Releases";
 import { groupOf } from "./states";
 
-const UP_FRONT: (Option | undefined)[] = ["submit", "retry", "start", "assign"];
+const UP_FRONT: (Option | undefined)[] = [
+  "submit",
+  "retry",
+  "start",
+  "assign",
+  "release_candidate",
+  "deployed",
+  "verified",
+];
 
 export function IssuePage({ id, tab }: { id: string; tab?: string }) {
   const { data: issue, refusal } = useIssueDetail(id);
@@ -81,7 +90,10 @@ function Overview({ issue }: { issue: IssueDetail }) {
         <div className="prose">
           <div className="stack">
             <h2 className="title">{issue.title}</h2>
-            <Lifecycle state={issue.state} />
+            <Lifecycle
+              state={issue.state}
+              released={issue.needs.length + issue.releases.length > 0}
+            />
             <Waiting items={waiting} />
             {issue.reason && !waiting.length && (
               <Notice
@@ -101,7 +113,8 @@ function Overview({ issue }: { issue: IssueDetail }) {
               <Verdicts evidence={evidence} />
             </Section>
           )}
-          <Proof evidence={evidence} criteria={issue.criteria} earlier={earlier} />
+          <Proof evidence={evidence} earlier={earlier} />
+          <Releases issue={issue} />
           <Section title="Activity">
             <IssueTimeline id={issue.key} />
           </Section>

@@ -19,6 +19,7 @@ const BOARD_ORDER: Group[] = [
   "working",
   "stuck",
   "review",
+  "release",
   "done",
   "canceled",
 ];
@@ -49,7 +50,7 @@ export function List({ groups }: { groups: Grouped }) {
 
 export function Board({ groups }: { groups: Grouped }) {
   const columns = BOARD_ORDER.filter(
-    (each) => groups[each] || !["stuck", "canceled"].includes(each),
+    (each) => groups[each] || !["stuck", "release", "canceled"].includes(each),
   );
   return (
     <div className="board">

@@ -8,19 +8,22 @@ const STEPS: [string, State[]][] = [
   ["Checks", ["handoff_received"]],
   ["Review", ["in_review"]],
   ["Approved", ["approved"]],
-  ["Merged", ["merged", "release_candidate", "deployed"]],
+  ["Merged", ["merged"]],
+  ["Candidate", ["release_candidate"]],
+  ["Deployed", ["deployed"]],
   ["Verified", ["verified"]],
 ];
 
 /** A state that is off the road, such as Blocked, marks no step. */
-export function Lifecycle({ state }: { state: State }) {
-  const at = STEPS.findIndex(([, states]) => states.includes(state));
+export function Lifecycle({ state, released }: { state: State; released: boolean }) {
+  const steps = STEPS.filter(([name]) => released || !["Candidate", "Deployed"].includes(name));
+  const at = steps.findIndex(([, states]) => states.includes(state));
   return (
     <ol
       className={`lifecycle ${state === "verified" ? "done" : ""}`}
       aria-label={`Lifecycle: ${spoken(state)}`}
     >
-      {STEPS.map(([name], index) => (
+      {steps.map(([name], index) => (
         <li
           key={name}
           className={index <= at ? "reached" : ""}

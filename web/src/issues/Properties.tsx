@@ -10,7 +10,7 @@ import { Avatar, Badge } from "../ui/marks";
 import { Elapsed } from "../ui/Page";
 import { attempt, toast } from "../ui/toasts";
 import { IssueLink } from "./IssueLink";
-import { groupOf, PRIORITIES, PriorityIcon, StateIcon } from "./states";
+import { isMerged, PRIORITIES, PriorityIcon, StateIcon } from "./states";
 
 export function Properties({ issue }: { issue: IssueDetail }) {
   const { usage, key } = issue;
@@ -41,7 +41,7 @@ export function Properties({ issue }: { issue: IssueDetail }) {
           ))}
         </Property>
       )}
-      {groupOf(issue.state) !== "done" && (
+      {!isMerged(issue) && (
         <Property name="Merge">
           <label
             className="check"

@@ -2,6 +2,7 @@
 
 import {
   Archive,
+  BadgeCheck,
   Ban,
   CheckCheck,
   FilePen,
@@ -9,9 +10,11 @@ import {
   Hand,
   ListTodo,
   type LucideIcon,
+  PackageCheck,
   Pause,
   Pencil,
   Play,
+  Rocket,
   RotateCw,
   Undo2,
   UserPlus,
@@ -26,36 +29,45 @@ import { type Action, Menu, MenuItems } from "../ui/Menu";
 import { toast } from "../ui/toasts";
 import { AssignDialog, ReassignDialog, TermsDialog } from "./AssignDialogs";
 import { IssueForm } from "./IssueForm";
+import { recordRelease } from "./Releases";
 import { ReviewDialog } from "./ReviewDialog";
 
 export type Option = IssueDetail["options"][number];
 
-const ACTIONS: Record<Option, [string, LucideIcon, (key: string) => unknown]> = {
-  submit: ["Submit my edits…", GitCommitHorizontal, submit],
-  retry: ["Retry…", RotateCw, retry],
-  start: ["Start", Play, (issue) => command("start", { issue })],
-  assign: ["Assign…", UserPlus, (key) => showDialog(<AssignDialog keys={[key]} />)],
-  edit_terms: [
-    "Edit prompt, scope and checks…",
-    FilePen,
-    (key) => showDialog(<TermsDialog id={key} />),
-  ],
-  review: ["Review it myself…", CheckCheck, (key) => showDialog(<ReviewDialog id={key} />)],
-  reassign: ["Reassign…", Users, (key) => showDialog(<ReassignDialog id={key} />)],
-  hold: ["Pause", Pause, (issue) => command("hold", { issue })],
-  take: ["Take over…", Hand, take],
-  selected: ["Mark as selected", ListTodo, (issue) => withdraw(issue, "selected")],
-  backlog: ["Move to backlog", Archive, (issue) => withdraw(issue, "backlog")],
-  revert: ["Revert…", Undo2, revert],
-  cancel: ["Cancel issue…", Ban, cancel],
-};
+const ACTIONS: Record<Option, [string, LucideIcon, (key: string, issue: IssueDetail) => unknown]> =
+  {
+    submit: ["Submit my edits…", GitCommitHorizontal, submit],
+    retry: ["Retry…", RotateCw, retry],
+    start: ["Start", Play, (issue) => command("start", { issue })],
+    assign: ["Assign…", UserPlus, (key) => showDialog(<AssignDialog keys={[key]} />)],
+    edit_terms: [
+      "Edit prompt, scope and checks…",
+      FilePen,
+      (key) => showDialog(<TermsDialog id={key} />),
+    ],
+    review: ["Review it myself…", CheckCheck, (key) => showDialog(<ReviewDialog id={key} />)],
+    reassign: ["Reassign…", Users, (key) => showDialog(<ReassignDialog id={key} />)],
+    hold: ["Pause", Pause, (issue) => command("hold", { issue })],
+    take: ["Take over…", Hand, take],
+    release_candidate: [
+      "Mark as release candidate…",
+      PackageCheck,
+      (key) => recordRelease([key], "release_candidate"),
+    ],
+    deployed: ["Mark as deployed…", Rocket, (key) => recordRelease([key], "deployed")],
+    verified: ["Verify…", BadgeCheck, (key, { needs }) => recordRelease([key], "verified", needs)],
+    selected: ["Mark as selected", ListTodo, (issue) => withdraw(issue, "selected")],
+    backlog: ["Move to backlog", Archive, (issue) => withdraw(issue, "backlog")],
+    revert: ["Revert…", Undo2, revert],
+    cancel: ["Cancel issue…", Ban, cancel],
+  };
 
 export function actionsOn(issue: IssueDetail): (Action & { option?: Option })[] {
   const offered = (Object.keys(ACTIONS) as Option[]).filter((each) => issue.options.includes(each));
   const actions = offered.map((option) => {
     const [label, icon, run] = ACTIONS[option];
     const danger = option === "cancel" || option === "revert";
-    return { option, label, icon, danger, run: () => run(issue.key) };
+    return { option, label, icon, danger, run: () => run(issue.key, issue) };
   });
   const edit = {
     label: "Edit issue…",

@@ -8,6 +8,7 @@ export type Priority = Issue["priority"];
 
 export const GROUPS = {
   stuck: "Stuck",
+  release: "Awaiting release",
   review: "In review",
   working: "Working",
   queued: "Queued",
@@ -28,9 +29,9 @@ const LOOKS: Record<State, [Group, number]> = {
   handoff_received: ["review", 0.55],
   in_review: ["review", 0.7],
   approved: ["review", 0.88],
-  merged: ["done", 1],
-  release_candidate: ["done", 1],
-  deployed: ["done", 1],
+  merged: ["release", 0.88],
+  release_candidate: ["release", 0.88],
+  deployed: ["release", 0.88],
   verified: ["done", 1],
   blocked: ["stuck", 1],
   stalled: ["stuck", 1],
@@ -44,6 +45,9 @@ const GLYPHS: Partial<Record<Group, string>> = {
 };
 
 export const groupOf = (state: State) => LOOKS[state][0];
+
+export const isMerged = (issue: { state: State }) =>
+  ["release", "done"].includes(groupOf(issue.state));
 
 export function StateIcon({ state }: { state: State }) {
   const [group, filled] = LOOKS[state];

@@ -18,6 +18,7 @@ import { Dialogs } from "../ui/dialogs";
 import { stepThroughRows, useKeys } from "../ui/keys";
 import { Empty, Notice } from "../ui/Notice";
 import { Toasts } from "../ui/toasts";
+import { Scorecards } from "../usage/Scorecards";
 import { Usage } from "../usage/Usage";
 import { showPalette } from "./Palette";
 import { PLACES } from "./places";
@@ -134,6 +135,7 @@ function Pages() {
       <Route path="/deliver" component={Deliver} />
       <Route path="/digest" component={Digest} />
       <Route path="/audit" component={Audit} />
+      <Route path="/scorecards" component={Scorecards} />
       <Route path="/usage" component={Usage} />
       <Route path="/settings/:part?">{({ part }) => <Settings part={part} />}</Route>
       <Route>

@@ -1,4 +1,5 @@
 import {
+  Award,
   ChartColumn,
   CircleDot,
   History,
@@ -20,5 +21,6 @@ export const PLACES = [
   { href: "/digest", label: "Digest", icon: Sunrise, key: "n" },
   { href: "/audit", label: "Audit", icon: History, key: "a" },
   { href: "/usage", label: "Usage", icon: ChartColumn, key: "u" },
+  { href: "/scorecards", label: "Scorecards", icon: Award, key: "r" },
   { href: "/settings", label: "Settings", icon: Settings2, key: "," },
 ];
