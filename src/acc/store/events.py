@@ -33,7 +33,7 @@ class EventLog:
         for stamp, event, data, issue in events:
             run = getattr(event, "run", None)
             columns = (*stamp, EVENT_VERSION, issue, run, data.decode())
-            previous = _chain(previous, columns)
+            previous = link(previous, columns)
             self._db.execute("INSERT INTO events VALUES (?,?,?,?,?,?,?,?)", (*columns, previous))
 
     def hash_at(self, seq: int) -> str:
@@ -67,14 +67,14 @@ class EventLog:
     def _verified(self, after: int) -> Iterator[Row]:
         previous = self.hash_at(after)
         for row in self._db.execute("SELECT * FROM events WHERE seq > ? ORDER BY seq", (after,)):
-            previous = _chain(previous, row[:-1])
+            previous = link(previous, row[:-1])
             if previous != row[-1]:
                 cause = f"The event log was altered: event {row[0]} does not match its hash."
                 raise Refusal("bad_log", cause, "Restore acc.sqlite from a backup.")
             yield row
 
 
-def _chain(previous: str, columns: tuple[object, ...]) -> str:
+def link(previous: str, columns: tuple[object, ...]) -> str:
     seq, time, actor, version, issue, run, data = columns
     text = f"{previous}\n{seq}\n{time!r}\n{actor}\n{version}\n{issue or ''}\n{run or ''}\n{data}"
     return hashlib.sha256(text.encode()).hexdigest()
