@@ -1,0 +1,1 @@
+"""Portable proof of one issue's work: writing it from the log, and verifying it anywhere."""
