@@ -17,7 +17,8 @@ Present = dict[Role, Commit]
 
 
 async def present(repository: Repository, told: Predicate) -> Present:
-    found = {role: await objects.commit(repository, c.sha) for role, c in told.commits.items()}
+    named = sorted(told.commits.items())
+    found = {role: await objects.commit(repository, commit.sha) for role, commit in named}
     return {role: commit for role, commit in found.items() if commit}
 
 
@@ -40,7 +41,7 @@ async def examine(
         yield failed("commits", f"The {role} {here[role].sha[:12]} has another tree or parents.")
     if right := [role for role in here if role not in wrong]:
         yield ok("commits", f"Here, with the trees and parents stated: {listed([*right])}.")
-    if absent := [f"{role} {c.sha[:12]}" for role, c in told.commits.items() if role not in here]:
+    if absent := sorted(f"{r} {c.sha[:12]}" for r, c in told.commits.items() if r not in here):
         yield warning("commits", f"Not in this repository, so not checked: {listed(absent)}.")
 
     base, head = told.before("head"), told.commits["head"].sha

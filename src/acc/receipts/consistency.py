@@ -20,7 +20,7 @@ def examine(receipt: file.Receipt, changed: Changed, own: Sequence[CheckSpec]) -
     yield from _form(receipt)
     yield _standing(told)
     yield from _definitions(told, own)
-    for role in told.in_force:
+    for role in sorted(told.in_force):
         yield from _checks(told, role, changed)
     yield from _consent(told)
     for flag in told.evidence.flags:
@@ -81,7 +81,7 @@ def _standing(told: Predicate) -> VerificationFinding:
 
 
 def _definitions(told: Predicate, own: Sequence[CheckSpec]) -> Findings:
-    for digest, each in told.definitions.items():
+    for digest, each in sorted(told.definitions.items()):
         name = f"{each.parsed().name} ({digest[:12]})"
         if statement.spec_digest(each.spec) != (each.shown_digest if each.withheld else digest):
             yield failed("definitions", f"{name} does not match its digest.")
