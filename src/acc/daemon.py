@@ -13,6 +13,7 @@ from acc.git.worktrees import Worktrees
 from acc.kernel import Clock, Service
 from acc.layout import Checkout, DataFolder, project_id
 from acc.services.activity import Activities
+from acc.services.attesting import Attesting
 from acc.services.checker import Checker
 from acc.services.chores import Chores
 from acc.services.clashes import Clashes
@@ -107,6 +108,7 @@ class Daemon:
         self.proposals = Proposals(log, self.editor, egress)
         errands = Errands(log, clock, checkout.root, data, self.stopping)
         self.chores = Chores(log, checkout.root, errands, self.editor, self.upstreams)
+        self.attesting = Attesting(log, errands, data.path / "receipts")
         self._protection = Protection(log, repository)
         self.cleaner = Cleaner(log, clock, data, worktrees, folder)
         self.disk = Disk(log, clock, data, repository, self.cleaner)

@@ -24,6 +24,7 @@ from acc.cli import (
     notify,
     output,
     queues,
+    receipts,
     release,
     runs,
     scorecards,
@@ -49,8 +50,11 @@ def acc() -> None:
     """
 
 
-AREAS = (setup, engine, issues, do, assign, work, queues, runs, inbox, handwork, updates, deliver)
-for area in (*AREAS, release, browser, digest, scorecards, notify, clean, kill, completion):
+AREAS = (
+    *(setup, engine, issues, do, assign, work, queues, runs, inbox, handwork, updates, deliver),
+    *(release, receipts, browser, digest, scorecards, notify, clean, kill, completion),
+)
+for area in AREAS:
     for command in area.COMMANDS:
         acc.add_command(command)
 manual.add_examples(acc, issues.issue)

@@ -58,6 +58,11 @@ SECTIONS = {
         ],
         "revert": ['revert ACC-1 --reason "It breaks the login"'],
     },
+    "Prove": {
+        "receipt": ["receipt ACC-1", "receipt ACC-1 --statement -o -"],
+        "verify": ["verify ACC-1.receipt.md --rerun"],
+        "audit": ["audit", "audit --export events.jsonl", "audit events.jsonl"],
+    },
     "Engine": {
         "up": ["up --detach"],
         "down": ["down"],

@@ -36,6 +36,7 @@ class Check(Record, frozen=True, kw_only=True):
     """The known failures that failed again. If the check passed, they were excused."""
     purpose: str = ""
     """Of a probe: a run that only informs, such as one on the base. It never counts as a pass."""
+    log_digest: str = ""
 
     @property
     def live(self) -> bool:
@@ -64,6 +65,7 @@ class CheckEnded(Event, frozen=True):
     environment: str = ""
     prepared: str = ""
     known: tuple[str, ...] = ()
+    log_digest: str = ""
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         yield replace(
@@ -74,6 +76,7 @@ class CheckEnded(Event, frozen=True):
             environment=self.environment,
             prepared=self.prepared,
             known=self.known,
+            log_digest=self.log_digest,
         )
 
 

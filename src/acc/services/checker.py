@@ -1,6 +1,7 @@
 """Runs the checks that a commit still lacks, and records each one."""
 
 import asyncio
+import hashlib
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -144,6 +145,7 @@ class Checker:
             outcome.environment,
             outcome.prepared,
             outcome.known,
+            log_digest=await asyncio.to_thread(_digest, path),
         )
 
     @asynccontextmanager
@@ -157,3 +159,7 @@ class Checker:
         finally:
             self._running -= 1
             self._freed.ring()
+
+
+def _digest(log: Path) -> str:
+    return hashlib.sha256(log.read_bytes()).hexdigest()
