@@ -16,11 +16,15 @@ from tests.support.remote import TOKEN, Teammate
 # The real proposal, with what keeps a test away from this machine's desktop and power manager.
 QUIET_INIT = """
 import sys
+quiet = "[notifications]\\ndesktop=false\\n[policies]\\nkeep_awake=false\\n"
 if "init" in sys.orig_argv:
     from acc.onboarding import render
     real = render.render
-    quiet = "[notifications]\\ndesktop=false\\n[policies]\\nkeep_awake=false\\n"
     render.render = lambda *arguments: real(*arguments) + quiet
+elif "acc.server" in sys.orig_argv:  # an engine with no acc.toml
+    from acc import settings
+    read = settings.read
+    settings.read = lambda root: read(root) or quiet
 """
 
 
@@ -170,13 +174,32 @@ def test_doctor_says_what_the_command_says_even_at_the_kill_switch(project):
     assert all(each["text"] in project.run("doctor").stdout for each in findings)
 
 
-def test_init_keeps_the_integration_branch_that_is_in_use(project):
+def quieten_init(project):
     (project.home / "sitecustomize.py").write_text(QUIET_INIT)
     # Stand-ins come first, so that no coding tool of this machine is found.
     for name in ("claude", "codex"):
         (project.home / name).write_text("#!/bin/sh\nexit 1\n")
         (project.home / name).chmod(0o755)
     project.env |= {"PYTHONPATH": str(project.home), "PATH": f"{project.home}:/usr/bin:/bin"}
+
+
+@pytest.mark.parametrize(
+    ("is_owners", "chosen"), [(False, "integration"), (True, "acc-integration")]
+)
+def test_init_after_a_first_start_knows_whose_the_integration_branch_is(project, is_owners, chosen):
+    quieten_init(project)
+    if is_owners:
+        project.git("branch", "integration")
+    project.acc("up", "--detach")
+    assert not project.get("/state")["projects"][0]["config"]["policies"]["keep_awake"]
+
+    project.acc("init", "--no-checks")
+
+    assert settings.load(project.root).project.integration_branch == chosen
+
+
+def test_init_keeps_the_integration_branch_that_is_in_use(project):
+    quieten_init(project)
     merge(project.up(), "Put two in src/app.txt")
     assert refusal(project, "/init")["code"] == "exists"
     (project.root / "acc.toml").unlink()

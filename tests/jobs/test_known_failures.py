@@ -28,7 +28,7 @@ import os
 from acc.cli import main
 from acc.onboarding import proposal
 
-async def propose(root):
+async def propose(root, used):
     return proposal.Proposal(os.environ["PROPOSED"])
 
 proposal.propose = propose

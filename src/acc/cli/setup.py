@@ -17,12 +17,11 @@ from acc.errors import Refusal
 @click.option("--force", is_flag=True, help="Replace an acc.toml that is already there.")
 @click.option("--no-checks", is_flag=True, help="Do not run the checks.")
 @click.option("--yes", is_flag=True, help="Record tests that already fail without asking.")
-# For the dashboard: its engine has a project key and an integration branch already.
-@click.option("--keep", nargs=2, hidden=True)
-def init(force: bool, no_checks: bool, yes: bool, keep: tuple[str, str] | None) -> None:
+def init(force: bool, no_checks: bool, yes: bool) -> None:
     """Find your tools and tests, write acc.toml, and try its checks."""
     import asyncio
 
+    from acc import in_use
     from acc.core.config import CONFIG_FILE
     from acc.onboarding.proposal import propose
 
@@ -31,7 +30,7 @@ def init(force: bool, no_checks: bool, yes: bool, keep: tuple[str, str] | None) 
     path = checkout.root / CONFIG_FILE
     if path.exists() and not force:
         raise Refusal("exists", f"{path} is already there.", "Edit it, or replace it with --force.")
-    proposal = asyncio.run(propose(checkout.root, keep) if keep else propose(checkout.root))
+    proposal = asyncio.run(propose(checkout.root, in_use.read(layout.find_data(checkout))))
     path.write_text(proposal.text, encoding="utf-8")
     rows = [[output.status("ok"), line] for line in proposal.found]
     rows += [[output.status("missing"), line] for line in proposal.missing]

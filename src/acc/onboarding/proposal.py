@@ -38,15 +38,15 @@ class Proposal(Struct):
     missing: list[str] = []  # each with what to do
 
 
-async def propose(root: Path, keep: tuple[str, str] | None = None) -> Proposal:
-    """`keep` is a project key and an integration branch that are in use."""
+async def propose(root: Path, used: ProjectConfig | None = None) -> Proposal:
+    """`used` is what an engine has worked with, so its integration branch is not the owner's."""
     git = Git(root)
     project = Project(root, await _committed(git))
     proposal = Proposal()
     team = _team(proposal)
     runtime = await _runtime(proposal)
     old = _old_settings(root)
-    settings = old.project if old else _project_settings(proposal, await branches.read(git), keep)
+    settings = old.project if old else _project_settings(proposal, await branches.read(git), used)
     private = await _private_files(proposal, git)
     in_image = runtime == "docker"
     planned = await asyncio.to_thread(plan.make, project, in_image)
@@ -124,11 +124,11 @@ def _keep_known_failures(planned: Plan, old: Config) -> None:
 
 
 def _project_settings(
-    proposal: Proposal, existing: branches.Branches, keep: tuple[str, str] | None
+    proposal: Proposal, existing: branches.Branches, used: ProjectConfig | None
 ) -> ProjectConfig:
     settings, usual = existing.settings(), ProjectConfig().integration_branch
-    if keep:
-        return replace(settings, key=keep[0], integration_branch=keep[1])
+    if used:
+        return replace(settings, key=used.key, integration_branch=used.integration_branch)
     if settings.integration_branch != usual:
         proposal.found.append(
             f"Integration branch: {settings.integration_branch}, since {usual} is yours"

@@ -92,12 +92,7 @@ class Chores:
 
     async def init(self) -> Initialised:
         async with self._editor.creating():
-            # Or it would take our integration branch for the owner's, and choose another.
-            project = self._log.state.config.project
-            keep = ("--keep", project.key, project.integration_branch)
-            return await self._errands.run(
-                Initialised, "init", "--no-checks", *keep, limit=LOOKING_LIMIT
-            )
+            return await self._errands.run(Initialised, "init", "--no-checks", limit=LOOKING_LIMIT)
 
     async def baseline(self) -> list[BaselineResult]:
         self._errands.require_released()
