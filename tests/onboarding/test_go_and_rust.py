@@ -4,7 +4,8 @@ CRATE = '[package]\nname = "a"\n'
 
 def test_go_downloads_modules_ahead(bench):
     spec = bench.check({"go.mod": GO_MOD, "go.sum": "", "main.go": ""})
-    assert (spec.command, spec.image) == ("go test ./...", "golang:1.23")
+    assert (spec.command, spec.image) == ("go test $GO_JSON ./...", "golang:1.23")
+    assert (spec.env, spec.reports) == ({"GO_JSON": "-json"}, ("go test -json",))
     assert spec.prepare.startswith("go mod download")
     assert spec.prepare_inputs == ("go.mod", "go.sum")
 
@@ -16,7 +17,7 @@ def test_vendored_go_needs_no_prepare(bench):
 def test_a_go_workspace_tests_every_module(bench):
     files = {"go.work": "go 1.22\nuse (\n\t./a\n\t./b\n)\nuse ./c\n", "a/go.mod": GO_MOD}
     spec = bench.check(files)
-    assert spec.command == "go test ./a/... ./b/... ./c/..."
+    assert spec.command == "go test $GO_JSON ./a/... ./b/... ./c/..."
     assert spec.prepare_inputs == ("a/go.mod", "go.work")
 
 

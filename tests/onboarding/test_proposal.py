@@ -87,12 +87,12 @@ def test_each_language_gets_its_own_check(bench):
     specs = bench.propose(files).checks.specs()
     assert [(s.name, s.command, s.image, s.prepare_inputs) for s in specs] == [
         ("node", "npm test", "node:lts", ("package.json",)),
-        ("go", "go test ./...", "golang:1.22", ()),
+        ("go", "go test $GO_JSON ./...", "golang:1.22", ()),
     ]
 
 
 def test_a_broken_manifest_costs_only_its_own_check(bench):
-    assert bench.check(GO | {"package.json": "{oops"}).command == "go test ./..."
+    assert bench.check(GO | {"package.json": "{oops"}).command == "go test $GO_JSON ./..."
     assert "package.json, which is not valid" in bench.missing
 
 

@@ -145,3 +145,41 @@ def test_no_report_passes_for_a_receipt_wherever_the_stream_is_cut(pieces, data)
     found.feed(stream[cut:])
     assert (found.exit_code(), found.reached_last_step()) == (1, False)
     assert found.reports() == [(0, "a.xml", content)]
+
+
+# What Go 1.26 printed for a module with a package of each kind.
+GO_EVENTS = (Path(__file__).parents[1] / "reading/reports/go-test.jsonl").read_text()
+
+
+def test_go_reports_in_its_output_and_the_log_stays_plain(sandbox):
+    sandbox.commit({"events": GO_EVENTS})
+
+    outcome = sandbox.run("sh -c 'echo go: note; cat events; exit 1'", reports=("go test -json",))
+
+    assert {id.removeprefix("example.com/shop/"): end for id, end in outcome.tests.items()} == {
+        "boom": "broken",
+        "boom::TestPanics": "failed",
+        "broken": "broken",
+        "cart::TestAdds": "passed",
+        "cart::TestLater": "skipped",
+        "cart::TestRounds": "failed",
+        "cart::TestRounds/down": "failed",
+        "cart::TestRounds/up": "passed",
+        "quits": "broken",
+        "quits::TestQuits": "broken",
+    }
+    assert not outcome.complete
+    for words in ("go: note", "undefined: nope", "got 3", "panic: no", "last words"):
+        assert words in sandbox.log
+    assert not any(words in sandbox.log for words in ('"Action"', "quiet", "=== RUN"))
+
+
+def test_known_go_failures_are_excused_only_with_gos_events(sandbox):
+    cart = [line for line in GO_EVENTS.splitlines(keepends=True) if "shop/cart" in line]
+    sandbox.commit({"events": "".join(cart), "cut": "".join(cart[:-1])})
+    known = tuple(f"example.com/shop/cart::TestRounds{sub}" for sub in ("", "/down"))
+    settings = {"reports": ("go test -json",), "known_failures": known}
+
+    assert sandbox.run("sh -c 'cat events; exit 1'", **settings).passed
+    assert not sandbox.run("sh -c 'cat cut; exit 1'", **settings).passed
+    assert "nothing from `go test -json`" in sandbox.run("false", **settings).detail

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 
@@ -44,13 +44,17 @@ def read(reports: Mapping[str, bytes], redact: Callable[[str], str] = str) -> di
     found: list[tuple[str, Status]] = []
     for path, content in reports.items():
         try:
-            found += [(_tidy(redact(id)), status) for id, status in _cases(_parse(content), ())]
+            found += _cases(_parse(content), ())
         except (ParseError, ValueError, LookupError) as error:
             raise Unreadable(f"the report {path} cannot be read ({error})") from None
+    return by_id(found, redact)
+
+
+def by_id(found: Iterable[tuple[str, Status]], redact: Callable[[str], str]) -> dict[str, Status]:
     tests: dict[str, Status] = {}
     seen: Counter[str] = Counter()
     # Namesakes are numbered, failures first, so that one known failure never covers two.
-    for name, status in sorted(found):
+    for name, status in sorted((_tidy(redact(id)), status) for id, status in found):
         id = name
         while id in tests:
             seen[name] += 1

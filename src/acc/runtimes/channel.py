@@ -17,6 +17,8 @@ send() {{
 }}"""
 _FRAME = re.compile(rb"\0acc-report (\d{1,9})\0([^\0]*)\0([^\0]*)\0?")
 LAST_STEP = "acc-last-step"
+GO_OUTPUT = "go test -json"
+"""Among a check's `reports`, this is no file: it stands for the command's own output."""
 
 
 class Channel:

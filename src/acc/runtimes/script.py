@@ -58,8 +58,9 @@ def for_check(spec: CheckSpec) -> str:
     if not spec.reports:
         return _compose(setup, spec, spec.command, spec.env)
     # Only what this run writes may count, not what was committed or prepared.
-    setup += [_each_report(spec, glob, 'rm -f "$file"') for glob in spec.reports]
-    sending = [_each_report(spec, glob, f'send {n} "$file"') for n, glob in enumerate(spec.reports)]
+    globs = [(n, glob) for n, glob in enumerate(spec.reports) if glob != channel.GO_OUTPUT]
+    setup += [_each_report(spec, glob, 'rm -f "$file"') for _, glob in globs]
+    sending = [_each_report(spec, glob, f'send {n} "$file"') for n, glob in globs]
     sending.append(f"if [ -e {MARK} ]; then echo {channel.LAST_STEP}; fi")
     command = spec.command
     if parts := steps.split(command):

@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from acc.core.config import CheckSpec
 from acc.core.quoting import listed
-from acc.reading import junit
+from acc.reading import go_test, junit
 from acc.redaction import Redactor
 from acc.runtimes import steps
-from acc.runtimes.channel import MAX_REPORTS, Channel
+from acc.runtimes.channel import GO_OUTPUT, MAX_REPORTS, Channel
 
 TESTS_FAILED = 1
 
@@ -35,15 +35,24 @@ class Verdict(Struct, frozen=True):
     """The known failures that failed again."""
     complete: bool = False
     """The report accounts for the exit code, so its failures are all that is wrong."""
+    timed_out: bool = False
 
     @property
     def failures(self) -> list[str]:
         return [id for id, status in self.tests.items() if status == "failed"]
 
 
-def judge(spec: CheckSpec, code: int, channel: Channel, log: str, redactor: Redactor) -> Verdict:
+def judge(
+    spec: CheckSpec,
+    code: int,
+    channel: Channel,
+    log: str,
+    redactor: Redactor,
+    go: go_test.Stream | None = None,
+) -> Verdict:
     try:
         tests = junit.read(_reports(spec, channel), redactor.text)
+        tests |= go.tests(redactor.text) if go else {}
     except junit.Unreadable as why:
         return Verdict(code == 0, redactor.text(f"exit code {code}; {why}"))
     listed_as_known = set(spec.known_failures)
@@ -72,7 +81,8 @@ def _reports(spec: CheckSpec, channel: Channel) -> dict[str, bytes]:
         raise junit.Unreadable(f"the reports are over {MAX_REPORTS >> 20} MiB")
     found = channel.reports()
     matched = {index for index, _, _ in found}
-    if missing := [glob for index, glob in enumerate(spec.reports) if index not in matched]:
+    unmatched = (glob for index, glob in enumerate(spec.reports) if index not in matched)
+    if missing := [glob for glob in unmatched if glob != GO_OUTPUT]:
         raise junit.Unreadable(f"no report was written at {listed(missing)}")
     return {path: content for _, path, content in found}
 

@@ -18,10 +18,11 @@ from acc.core.scope import matching
 from acc.errors import Refusal, Unavailable
 from acc.git.export import Source
 from acc.layout import write_private
+from acc.reading import go_test
 from acc.redaction import Redactor
 from acc.runtimes import folders, script
 from acc.runtimes.cache import Cache
-from acc.runtimes.channel import Channel
+from acc.runtimes.channel import GO_OUTPUT, Channel
 from acc.runtimes.log import Log
 from acc.runtimes.protocol import Base, Job, Runtime
 from acc.runtimes.verdict import Verdict, judge
@@ -123,7 +124,7 @@ class Workshop:
             job = self._job(name, base, script.for_check(spec), spec.timeout, scratch, log)
             await source.export(job.source)
             log.note(f"{spec.name} at {source.sha[:12]} in {spec.runtime}: {spec.command}")
-            verdict = await self._verdict(runtime.check(job, entry), job, log, spec)
+            verdict = await self._check(runtime, job, entry, log, spec)
         return Outcome(
             **msgspec.structs.asdict(verdict),
             seconds=time.monotonic() - started,
@@ -131,18 +132,43 @@ class Workshop:
             prepared=prepared,
         )
 
+    async def _check(
+        self, runtime: Runtime, job: Job, prepared: Path | None, log: Log, spec: CheckSpec
+    ) -> Verdict:
+        if GO_OUTPUT not in spec.reports:
+            return await self._verdict(runtime.check(job, prepared), job, log, spec)
+        go = go_test.Stream()
+
+        async def write(text: bytes) -> None:
+            if text:
+                await log.write(text)
+
+        async def run() -> int:
+            read = msgspec.structs.replace(job, output=lambda chunk: write(go.feed(chunk)))
+            try:
+                return await runtime.check(read, prepared)
+            finally:
+                await write(go.finish())
+
+        return await self._verdict(run(), job, log, spec, go)
+
     async def _verdict(
-        self, running: Awaitable[int], job: Job, log: Log, spec: CheckSpec | None = None
+        self,
+        running: Awaitable[int],
+        job: Job,
+        log: Log,
+        spec: CheckSpec | None = None,
+        go: go_test.Stream | None = None,
     ) -> Verdict:
         try:
             code = await running
             verdict = Verdict(code == 0, f"exit code {code}")
             if spec and spec.reports:
                 verdict = await asyncio.to_thread(
-                    lambda: judge(spec, code, job.channel, log.text(), self._redactor)
+                    lambda: judge(spec, code, job.channel, log.text(), self._redactor, go)
                 )
         except TimeoutError:
-            verdict = Verdict(False, f"timed out after {job.timeout:g} s")
+            verdict = Verdict(False, f"timed out after {job.timeout:g} s", timed_out=True)
         log.note(verdict.detail)
         return verdict
 

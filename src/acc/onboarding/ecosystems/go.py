@@ -7,6 +7,7 @@ from posixpath import dirname, join, normpath
 
 from acc.onboarding.project import Project
 from acc.onboarding.recipe import Recipe, Suite
+from acc.runtimes.channel import GO_OUTPUT
 
 NAME = "go"
 SOURCE = r".+\.go|(.+/)?go\.(mod|work)"
@@ -36,13 +37,15 @@ def recipe(project: Project, in_image: bool) -> Recipe | None:
     # Go refuses a module that the workspace above it does not list.
     is_apart = project.nearest("go.work") and not project.has("go.work")
     home = project.ask("go", "env", "GOROOT")
+    # In a variable that only a check has, so that an agent who runs the command sees plain text.
+    command = f"go test $GO_JSON {shlex.join(packages)}"
     return Recipe(
-        suites=[Suite(command=[shlex.join(["go", "test", *packages])], uses=members(project))],
+        suites=[Suite(command=[command], uses=members(project), reports=[GO_OUTPUT])],
         image=f"golang:{_version(project)}",
         toolchain=Path(home) if home else None,
         prepare=["go mod download -modcacherw"] if fetch else [],
         inputs=inputs if fetch else [],
-        env={"GOWORK": "off"} if is_apart else {},
+        env={"GO_JSON": "-json"} | ({"GOWORK": "off"} if is_apart else {}),
     )
 
 
