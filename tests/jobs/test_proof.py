@@ -245,7 +245,7 @@ def test_a_check_added_before_the_merge_must_pass_too(project):
     project.config["policies"] |= {"max_rounds": 0}
     project.agent("dev", "work()").reviewer().up().start()
     project.asks("merge")
-    project.config["checks"]["required"]["new"] = "false"
+    project.config["checks"]["required"]["new"] = "[ ! -e src/work.txt ]"
     project.reload()
 
     project.answers("merge")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
@@ -12,9 +13,12 @@ from msgspec.structs import replace
 from acc.core import scope
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.config import CheckSpec
+from acc.errors import Refusal
 
 if TYPE_CHECKING:
     from acc.core.state import State
+
+TRIAL = "trial"
 
 
 class Check(Record, frozen=True, kw_only=True):
@@ -37,6 +41,21 @@ class Check(Record, frozen=True, kw_only=True):
     purpose: str = ""
     """Of a probe: a run that only informs, such as one on the base. It never counts as a pass."""
     log_digest: str = ""
+    itemised: bool = False
+    """It failed, and its report names all that is wrong."""
+    timed_out: bool = False
+    own: tuple[str, ...] = ()
+    """What the author must fix: tests' ids, else new lines of its log, else its own name."""
+    flaky: tuple[str, ...] = ()
+    """What both failed and passed on this commit: tests' ids, else its own name."""
+    already_red: tuple[str, ...] = ()
+    """What fails on the base too. The check has still failed."""
+    unsteady: bool = False
+    """Something in `own` fails only at times."""
+    passed_in: str = ""
+    """The run in which it passed, after failing in its own."""
+    set_aside: bool = False
+    """It is to be run afresh, so this result no longer stands."""
 
     @property
     def live(self) -> bool:
@@ -45,6 +64,25 @@ class Check(Record, frozen=True, kw_only=True):
     @property
     def conclusive(self) -> bool:
         return self.status in ("passed", "failed")
+
+    @property
+    def blamed(self) -> bool:
+        return bool(self.own or self.flaky or self.already_red)
+
+    @property
+    def blameless(self) -> bool:
+        """All that failed is known not to be the author's doing."""
+        return self.blamed and not self.own
+
+    @property
+    def not_own(self) -> list[tuple[str, tuple[str, ...]]]:
+        kinds = (("already red on the base", self.already_red), ("flaky", self.flaky))
+        return [(label, ids) for label, ids in kinds if ids]
+
+    @property
+    def outcome(self) -> str:
+        """Its status, as people are to be told of it."""
+        return "flaky" if self.status == "passed" and self.flaky else self.status
 
 
 class CheckStarted(Event, frozen=True):
@@ -66,6 +104,8 @@ class CheckEnded(Event, frozen=True):
     prepared: str = ""
     known: tuple[str, ...] = ()
     log_digest: str = ""
+    itemised: bool = False
+    timed_out: bool = False
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         yield replace(
@@ -77,7 +117,40 @@ class CheckEnded(Event, frozen=True):
             prepared=self.prepared,
             known=self.known,
             log_digest=self.log_digest,
+            itemised=self.itemised,
+            timed_out=self.timed_out,
         )
+
+
+class CheckBlamed(Event, frozen=True):
+    check: str
+    own: tuple[str, ...] = ()
+    flaky: tuple[str, ...] = ()
+    already_red: tuple[str, ...] = ()
+    unsteady: bool = False
+    passed_in: str = ""
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        check = replace(
+            state.checks[self.check],
+            own=self.own,
+            flaky=self.flaky,
+            already_red=self.already_red,
+            unsteady=self.unsteady,
+            passed_in=self.passed_in,
+        )
+        if self.passed_in:
+            detail = f"failed ({check.detail}), then passed in {self.passed_in}"
+            known = state.checks[self.passed_in].known
+            check = replace(check, status="passed", detail=detail, known=known)
+        yield check
+
+
+class CheckSetAside(Event, frozen=True):
+    check: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.checks[self.check], set_aside=True)
 
 
 class StartCheck(Command, frozen=True):
@@ -87,13 +160,16 @@ class StartCheck(Command, frozen=True):
     purpose: str = ""
 
     def decide(self, ctx: Context) -> Events:
+        tried = ((t.run, t.sha) for t in ctx.state.trials.live())
+        if self.purpose == TRIAL and (self.subject, self.sha) not in tried:
+            raise Refusal("trial_over", "The trial is over.")
         unfinished = find(ctx.state, self.subject, self.sha, self.spec, self.purpose)
-        submission = ctx.state.submissions.get(self.subject)
+        owner = ctx.state.submissions.get(self.subject) or ctx.state.runs.get(self.subject)
         again = unfinished and not unfinished.conclusive
         yield CheckStarted(
             Check(
                 id=unfinished.id if unfinished and again else ctx.state.checks.next_id(),
-                issue=submission.issue if submission else None,
+                issue=owner.issue if owner else None,
                 subject=self.subject,
                 name=self.spec.name,
                 command=self.spec.command,
@@ -111,6 +187,20 @@ class EndCheck(Command, frozen=True):
     def decide(self, ctx: Context) -> Events:
         if ctx.state.checks[self.result.check].live:
             yield self.result
+
+
+class BlameCheck(Command, frozen=True):
+    result: CheckBlamed
+
+    def decide(self, ctx: Context) -> Events:
+        result, check = self.result, ctx.state.checks[self.result.check]
+        if result.passed_in:
+            again = ctx.state.checks[result.passed_in]
+            is_same = (again.sha, again.definition) == (check.sha, check.definition)
+            if not (is_same and again.status == "passed" and result.flaky) or result.own:
+                raise Refusal("no_evidence", f"{again.id} does not show that {check.id} is flaky.")
+        if check.status == "failed" and not check.blamed:
+            yield result
 
 
 def digest(value: object) -> str:
@@ -139,7 +229,21 @@ def find(state: State, subject: str, sha: str, spec: CheckSpec, purpose: str = "
     checks = [state.checks[id] for id in submission.checks] if submission else list(state.checks)
     wanted = (subject, sha, digest(spec), purpose)
     found = (c for c in reversed(checks) if (c.subject, c.sha, c.definition, c.purpose) == wanted)
-    return next(found, None)
+    return next((check for check in found if not check.set_aside), None)
+
+
+def first_since(state: State, earlier: Check, sha: str, purpose: str) -> Check | None:
+    """The oldest probe of that same check that began after `earlier` did."""
+    later = takewhile(lambda check: check.id != earlier.id, state.checks.newest_first())
+    wanted = (earlier.subject, sha, earlier.definition, purpose)
+    found = [c for c in later if (c.subject, c.sha, c.definition, c.purpose) == wanted]
+    return found[-1] if found else None
+
+
+def on_record(state: State, sha: str, definition: str) -> Iterator[Check]:
+    """Its results at that commit, whatever they were run for, newest first."""
+    checks = state.checks.newest_first()
+    return (c for c in checks if c.conclusive and (c.sha, c.definition) == (sha, definition))
 
 
 def probes(state: State, subject: str) -> list[Check]:

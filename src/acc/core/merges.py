@@ -15,6 +15,7 @@ from acc.core import (
     issues,
     outcomes,
     proof,
+    red_base,
     releases,
     rework,
     scope,
@@ -135,11 +136,18 @@ class ConcludeMerge(Command, frozen=True):
         results = checks.results(state, submission.id, submission.merge, specs)
         if results is None:
             return
-        if failed := [check for check in results if check.status == "failed"]:
+        failed = [check for check in results if check.status == "failed"]
+        if own := [check for check in failed if not check.blameless]:
             lead = "Your branch passes alone, but fails once merged with the integration branch."
             feedback = "\n\n".join([lead, *proof.reports(failed, self.log_ends), _catch_up(state)])
-            reason = f"{proof.failed_checks(failed)} on the merge commit"
+            reason = f"{proof.failed_checks(own)} on the merge commit"
             yield from rework.send_back(ctx, submission.issue, reason, feedback)
+        elif failed:
+            yield from red_base.hold(ctx, submission, failed, self.log_ends)
+        elif flakes := list(proof.flag_flakes(submission, results)):
+            # The owner's word was for work without this flag, and the merge may be the cause.
+            yield from flakes
+            yield from consent.seek(ctx, state.submissions[submission.id])
         else:
             yield StageReached(submission.id, "landing")
 

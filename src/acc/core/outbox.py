@@ -68,7 +68,9 @@ def _handoff_comment(state: State, event: ChecksConcluded) -> Comment:
 
 def _check_lines(check: Check) -> Iterator[str]:
     remark = "" if check.detail == "exit code 0" else f" ({check.detail})"
-    yield f"- check {check.name}: {check.status}{remark}"
+    yield f"- check {check.name}: {check.outcome}{remark}"
+    for label, ids in check.not_own:
+        yield f"  - {label}: {listed([f'`{id}`' for id in ids], 50)}"
     if check.known:
         yield f"  - known failures: {listed([f'`{id}`' for id in check.known], 50)}"
 

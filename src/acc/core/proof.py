@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from acc.core import acceptance, checks, decisions, reviews, rework, scope
+from acc.core import acceptance, checks, decisions, red_base, reviews, rework, scope
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.checks import Check
 from acc.core.config import CheckSpec
@@ -45,8 +45,7 @@ class AskToPrepare(Command, frozen=True):
 
     def decide(self, ctx: Context) -> Events:
         submission, digest = ctx.state.submissions[self.submission], checks.digest(self.inputs)
-        wanted = ("prepare", submission.issue, digest, "approved")
-        if any((d.kind, d.issue, d.bound_to, d.status) == wanted for d in ctx.state.decisions):
+        if may_prepare(ctx.state, submission.issue, self.inputs):
             yield PrepareAllowed(submission.id)
             return
         paths = listed(sorted(self.inputs))
@@ -59,6 +58,11 @@ class AskToPrepare(Command, frozen=True):
             title=f"Install dependencies, with network, from files that an agent changed: {paths}",
             detail=f"See them with: git diff {submission.base[:12]} {submission.sha[:12]}",
         )
+
+
+def may_prepare(state: State, key: str, inputs: dict[str, str]) -> bool:
+    wanted = ("prepare", key, checks.digest(inputs), "approved")
+    return any((d.kind, d.issue, d.bound_to, d.status) == wanted for d in state.decisions)
 
 
 @decisions.executor("prepare", on_expiry="reissue")
@@ -94,11 +98,16 @@ class ConcludeChecks(Command, frozen=True):
         for claim in untrue:
             detail = one_line(f"`{claim.command}` → {claim.result}: {claim.reason}", 400)
             yield Flagged(submission.id, Flag("contradicted_claim", detail))
-        if failed or untrue:
-            reason = failed_checks(failed) if failed else "a claim was contradicted"
+        yield from flag_flakes(submission, results)
+        own = [check for check in failed if not check.blameless]
+        if own or untrue:
+            reason = failed_checks(own) if own else "a claim was contradicted"
             feedback = [*reports(failed, self.log_ends), *map(_contradiction, untrue)]
             feedback.append("Put this right, commit, and hand off again with what you really saw.")
             yield from rework.send_back(ctx, submission.issue, reason, "\n\n".join(feedback))
+            return
+        if failed:
+            yield from red_base.hold(ctx, submission, failed, self.log_ends)
             return
         if self.secrets:
             detail = f"It adds what looks like a secret to {listed(list(self.secrets))}"
@@ -106,6 +115,16 @@ class ConcludeChecks(Command, frozen=True):
         if not specs:
             yield Flagged(submission.id, Flag("unproved", "No check applies, so nothing is proved"))
         yield from reviews.request(ctx, submission)
+
+
+def flag_flakes(submission: Submission, results: Sequence[Check]) -> Events:
+    """Each only once, so that the owner is not asked twice about the same one."""
+    for check in results:
+        if check.outcome == "flaky":
+            tests = "" if check.flaky == (check.name,) else f": {listed(list(check.flaky))}"
+            flag = Flag("flaky", f"{check.name} failed, then passed on the same commit{tests}")
+            if flag not in submission.flags:
+                yield Flagged(submission.id, flag)
 
 
 def required(state: State, submission: Submission, changed: Sequence[str]) -> list[CheckSpec]:
@@ -124,15 +143,38 @@ def failed_checks(failed: Sequence[Check]) -> str:
 
 
 def reports(failed: Sequence[Check], log_ends: dict[str, str]) -> list[str]:
-    return [
+    return [_report(check, log_ends.get(check.id, "")) for check in failed]
+
+
+def _report(check: Check, log: str) -> str:
+    if check.blameless:
+        return f"The check {check.name} failed, but not through you.{_whose(check)}"
+    return (
         f"We ran the check {check.name} on {check.sha[:12]}, and it failed ({check.detail}):\n"
-        + fenced(f"$ {check.command}\n{log_ends.get(check.id, '')}")
-        + _leave_alone(check)
-        for check in failed
-    ]
+        + fenced(f"$ {check.command}\n{log}")
+        + _whose(check)
+        + leave_alone(check)
+    )
 
 
-def _leave_alone(check: Check) -> str:
+def _whose(check: Check) -> str:
+    parts = []
+    if check.own and check.own != (check.name,):
+        parts.append(f"These are yours to fix:\n{fenced(listed(list(check.own), 50))}")
+    if check.unsteady:
+        parts.append("Some passed when run again. They must pass every time.")
+    for label, ids in check.not_own:
+        if ids != (check.name,):
+            lead = f"These are {label}, and not yours. Leave them alone:"
+            parts.append(f"{lead}\n{fenced(listed(list(ids), 50))}")
+        elif check.own:
+            parts.append("The base fails this check too. Fix what is yours, and leave the rest.")
+        else:
+            parts.append(f"It is {label}. Leave that alone.")
+    return "".join(f"\n{part}" for part in parts)
+
+
+def leave_alone(check: Check) -> str:
     lead = "These are known failures. Leave them alone, unless the issue is about them:"
     return f"\n{lead}\n{fenced(listed(list(check.known), 50))}" if check.known else ""
 

@@ -8,12 +8,17 @@ from acc.core.dispatch import withdraw
 from acc.core.quoting import fenced
 
 
-def send_back(ctx: Context, key: str, reason: str, feedback: str, *, counts: bool = True) -> Events:
-    """`counts` is false for the owner's own word, which no cap holds back."""
+def send_back(
+    ctx: Context, key: str, reason: str, feedback: str, *, counts: bool = True, free: bool = False
+) -> Events:
+    """`counts` is false for the owner's own word, which no cap holds back.
+
+    A `free` return is nobody's fault, and leaves the count of rounds as it is.
+    """
     assignment = assignments.current(ctx.state, key)
     yield from submissions.close_open(ctx, key, "returned", reason)
     yield from issues.move(ctx, key, "changes_requested", reason)
-    rounds = assignment.rounds + 1 if counts else 0
+    rounds = assignment.rounds + (not free) if counts else 0
     # After the owner's own handoff, the author may not have heard what came before it.
     yield FeedbackGiven(assignment.id, after_unheard(assignment, feedback), rounds)
     if rounds <= ctx.state.config.policies.max_rounds:

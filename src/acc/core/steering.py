@@ -8,6 +8,7 @@ from acc.core import (
     issues,
     logins,
     questions,
+    red_base,
     rejudging,
     reviews,
     rework,
@@ -68,7 +69,9 @@ class Retry(Command, frozen=True):
             # "Carry on" would read as a yes.
             cause = f"{issue.id} waits for your answer to {asked[0].id}."
             raise Refusal("question_open", cause, "Answer it, and the work resumes.")
-        if submission and stage == "stuck" and not (self.message or submission.verdict):
+        if submission and not self.message and (hold := red_base.held(ctx.state, submission)):
+            yield from red_base.try_again(ctx, hold, "it is run again")
+        elif submission and stage == "stuck" and not (self.message or submission.verdict):
             if problems := [
                 *acceptance.problems(ctx.state, issue.id, assignment.terms.extra_checks)
             ]:

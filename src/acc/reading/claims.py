@@ -5,6 +5,7 @@ import re
 from collections.abc import Hashable, Sequence
 from typing import Literal, NamedTuple
 
+from acc.core.checks import Check
 from acc.core.handoff import Claim, Evidence
 from acc.core.transcript import CommandRan, FileEdited
 from acc.reading import edits, paths, results
@@ -56,6 +57,20 @@ def judge(
         Claim(each.command, each.result, *_judge(each, seen, last_edit, worktree))
         for each in evidence
     ]
+
+
+def against(claim: Claim, check: Check) -> Claim:
+    """The claim, given our own run of a check, and whose failures that had."""
+    judged = recheck(claim, check.command, check.status == "passed", bool(check.known))
+    if judged == claim or check.status == "passed" or not check.blamed:
+        return judged
+    if claim.status == "contradicted":  # by what we saw in the worktree
+        return claim
+    if check.unsteady or (check.blameless and not check.already_red):
+        return Claim(claim.command, claim.result, "claimed", "as a check it comes and goes")
+    if check.blameless and claim.status == "verified":
+        return Claim(claim.command, claim.result, "claimed", "as a check it fails on the base too")
+    return judged
 
 
 def recheck(claim: Claim, command: str, passed: bool, excused: bool = False) -> Claim:
@@ -124,6 +139,8 @@ def _roughly(call: Call) -> Hashable:
 
 
 def _judge(evidence: Evidence, seen: list[_Seen], last_edit: int, worktree: str) -> _Verdict:
+    if re.match(r"\W*(?:\w+__|acc\W)?run_checks\b", evidence.command):
+        return _Verdict("claimed", "a trial is no evidence; the checks on the commit decide")
     claimed = _work(evidence.command, worktree)
     if not claimed:
         return _Verdict("claimed", "not a command that can be checked")

@@ -2,8 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -21,7 +20,7 @@ from acc.layout import DataFolder, write_private
 from acc.reading.junit import Status
 from acc.runtimes import lease
 from acc.runtimes.workshop import PrepareFailed, Workshop, tests_file
-from acc.signals import Signal
+from acc.services.slots import Slots
 
 LOG_SHOWN = 6000
 
@@ -34,8 +33,7 @@ class Checker:
         self._namespace = namespace
         self._workshop = Workshop(data.checks, namespace, log.redactor)
         self._recovery: asyncio.Future[None] | None = None
-        self._running = 0
-        self._freed = Signal()
+        self._slots = Slots(lambda: log.state.config.checks.parallel)
 
     async def recover(self) -> None:
         """Clear away what a killed daemon left running, once, before any check."""
@@ -80,22 +78,27 @@ class Checker:
                 failed[result.id] = end_of(self.log_of(result), LOG_SHOWN)
         return failed
 
-    async def probe(self, subject: str, sha: str, spec: CheckSpec, purpose: str) -> Check:
-        """A run that only informs. Asked again for the same purpose, it gives the same answer."""
+    async def probe(
+        self, subject: str, sha: str, spec: CheckSpec, purpose: str, *, after: Check | None = None
+    ) -> Check:
+        """A run that only informs. Asked again for the same purpose, it gives the same answer.
+
+        With `after`, only a run that began later than that one will do.
+        """
         await self.recover()
-        return await self._check(subject, Source(self._repository, sha), spec, True, purpose)
+        return await self._check(subject, Source(self._repository, sha), spec, True, purpose, after)
 
     async def on_base(self, subject: str, sha: str, spec: CheckSpec) -> Check:
         """Most bases are merge commits that we have checked already."""
-        wanted = (sha, checks.digest(spec))
-        for check in self._log.state.checks.newest_first():
-            is_same = check.conclusive and (check.sha, check.definition) == wanted
-            if is_same and self.log_of(check).exists():
-                return check
-        return await self.probe(subject, sha, spec, "base")
+        return self.on_record(sha, spec) or await self.probe(subject, sha, spec, "base")
+
+    def on_record(self, sha: str, spec: CheckSpec) -> Check | None:
+        found = checks.on_record(self._log.state, sha, checks.digest(spec))
+        return next((check for check in found if self.log_of(check).exists()), None)
 
     async def tests_of(self, check: Check) -> dict[str, Status] | None:
-        """Each test's status by its id, or None if it left no report."""
+        """Each test's status by its id, or None with no report. A flake's are from its pass."""
+        check = self._log.state.checks[check.passed_in] if check.passed_in else check
         path = tests_file(self.log_of(check))
         if not path.exists():
             return None
@@ -107,16 +110,25 @@ class Checker:
         return folder / "checks" / f"{check.id}-{check.name}.log"
 
     async def _check(
-        self, subject: str, source: Source, spec: CheckSpec, new_inputs: bool, purpose: str = ""
+        self,
+        subject: str,
+        source: Source,
+        spec: CheckSpec,
+        new_inputs: bool,
+        purpose: str = "",
+        after: Check | None = None,
     ) -> Check:
         state = self._log.state
-        known = checks.find(state, subject, source.sha, spec, purpose)
+        if after:
+            known = checks.first_since(state, after, source.sha, purpose)
+        else:
+            known = checks.find(state, subject, source.sha, spec, purpose)
         if known and known.conclusive:
             return known
         if known and known.status == "error":
             # Asked first, so that a long outage does not fill the log with attempts.
             await self._workshop.require_ready(spec)
-        async with self._slot():
+        async with self._slots.take(can_wait=purpose == checks.TRIAL):
             check = self._log.execute(StartCheck(subject, source.sha, spec, purpose)).changed(Check)
             try:
                 ended = await self._perform(check, spec, source)
@@ -146,19 +158,9 @@ class Checker:
             outcome.prepared,
             outcome.known,
             log_digest=await asyncio.to_thread(_digest, path),
+            itemised=outcome.complete and not outcome.passed,
+            timed_out=outcome.timed_out,
         )
-
-    @asynccontextmanager
-    async def _slot(self) -> AsyncIterator[None]:
-        """A semaphore whose size follows the settings."""
-        while self._running >= self._log.state.config.checks.parallel:
-            await self._freed.next().wait()
-        self._running += 1
-        try:
-            yield
-        finally:
-            self._running -= 1
-            self._freed.ring()
 
 
 def _digest(log: Path) -> str:

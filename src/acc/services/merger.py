@@ -16,6 +16,7 @@ from acc.git import merge
 from acc.git.worktrees import Worktrees
 from acc.kernel import Job, Log
 from acc.runtimes.workshop import PrepareFailed
+from acc.services.blamer import Blamer
 from acc.services.checker import Checker
 from acc.services.collector import Collector
 from acc.services.updater import Updater
@@ -36,6 +37,7 @@ class Merger:
         self._repository = worktrees.repository
         self._scratch = scratch
         self._checker = checker
+        self._blamer = Blamer(log, self._repository, checker)
         self._collector = collector
         self._updater = updater
         # A cancelled job may still be leaving the scratch worktree when the next one starts.
@@ -124,6 +126,7 @@ class Merger:
         log_ends = await self._checker.run(
             submission.id, submission.merge, specs, new_inputs=new_inputs
         )
+        await self._blamer.blame(submission, submission.merge, submission.onto, specs)
         await self._repository.require_unused(self._branch)
         await self._collector.notice_new_commits(submission)
         self._log.execute(merges.ConcludeMerge(submission.id, changed, log_ends))

@@ -46,7 +46,7 @@ def _section(log: Log, change: Change) -> Iterator[str]:
     yield from (f"- Criterion met: {code(criterion)}" for criterion in issue.criteria)
     for claim in found.claims:
         yield f"- Claim, {claim.status}: {code(claim.command)} → {code(claim.result)}"
-    yield from (_check(check) for check in found.checks if check.sha == found.sha)
+    yield from (_check(check) for check in found.checks if check.sha == found.sha or check.flaky)
     if found.review:
         summary = f": {code(found.review.summary)}" if found.review.summary.strip() else ""
         yield f"- Approved by {found.reviewer.partition(':')[2]}{summary}"
@@ -57,4 +57,6 @@ def _section(log: Log, change: Change) -> Iterator[str]:
 def _check(check: Check) -> str:
     result = f"{code(check.command)}, {code(check.detail)}"
     result += "".join(f"\n  - Known failure: {code(test)}" for test in check.known[:KNOWN_SHOWN])
-    return f"- Check {check.name} {check.status} in {check.runtime}: {result}"
+    for label, tests in check.not_own:
+        result += "".join(f"\n  - **{label.capitalize()}:** {code(t)}" for t in tests[:KNOWN_SHOWN])
+    return f"- Check {check.name} {check.outcome} in {check.runtime}: {result}"
