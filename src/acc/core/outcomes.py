@@ -15,6 +15,7 @@ from acc.core import (
     scope,
     setbacks,
     submissions,
+    trials,
 )
 from acc.core.alerts import AlertCleared, ClearAlert, RaiseAlert
 from acc.core.assignments import Assignment, Requeued
@@ -64,7 +65,9 @@ class FinishRun(Command, frozen=True):
         status, failure, detail = self.status, self.failure, self.detail
         # Its work is not done, however it looks: it has asked something, and has yet to hear.
         awaits_answer = assignment.recalled or questions.pending(ctx.state, assignment)
-        if self.work and not awaits_answer and (emptiness := _emptiness(ctx, run, self.work)):
+        trial = _awaited(ctx, run, self.work)
+        waits = awaits_answer or trial
+        if self.work and not waits and (emptiness := _emptiness(ctx, run, self.work)):
             status, failure = "failed", emptiness
             left = self.work.uncommitted
             detail = f"Left uncommitted: {listed(left)}. " * bool(left) + _last_words(self.work)
@@ -94,6 +97,8 @@ class FinishRun(Command, frozen=True):
             yield from _fail(ctx, run)
         elif awaits_answer:
             yield from questions.resume_if_answered(ctx, ctx.state.assignments[assignment.id])
+        elif trial:
+            yield from trials.wait_for(ctx, trial)
         elif self.work.handoff.blocked:
             yield from blocking.block(ctx, assignment, self.work.handoff.blocked)
         else:
@@ -137,6 +142,14 @@ class AnswerAlert(Command, frozen=True):
         else:
             news = rework.from_owner("You gave no handoff. Finish, and post one.", self.reason)
             yield from rework.send_back(ctx, submission.issue, "no handoff", news, counts=False)
+
+
+def _awaited(ctx: Context, run: Run, work: Work | None) -> trials.Trial | None:
+    """The trial whose result the agent ended its turn to wait for."""
+    is_unfinished = work and (
+        work.source == "skeleton" or not (work.changed or work.handoff.blocked)
+    )
+    return trials.unheard(ctx.state, run.id) if is_unfinished else None
 
 
 def _emptiness(ctx: Context, run: Run, work: Work) -> str | None:

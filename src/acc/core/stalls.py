@@ -75,7 +75,8 @@ class MakeWay(Command, frozen=True):
 
 def is_watched(state: State, run: Run) -> bool:
     known = run.silence == "stalled" or (run.silence == "waiting" and _waits_for_owner(state, run))
-    active = run.status == "running" and run.listening
+    tries = any((t.run, t.status) == (run.id, "running") for t in state.trials.live())
+    active = run.status == "running" and run.listening and not tries
     return state.config.policies.rules.stall and active and not known
 
 

@@ -115,6 +115,8 @@ def _of_work(state: State, assignment: Assignment) -> Iterator[Wait]:
         yield Wait("owner", f"`acc start {assignment.issue}`")
     for key in blockers(state, assignment):
         yield Wait("blocker", f"{key} to be merged")
+    if any(trial.run in assignment.runs for trial in state.trials.live()):
+        yield Wait("time", "its trial of the checks")
     if assignment.not_before:
         yield Wait("time", f"its next try at {when(assignment.not_before)}")
     for run in state.runs.live():

@@ -1,4 +1,4 @@
-"""The tools that agents call. Each is safe to repeat, and returns at once."""
+"""The tools that agents call. Each is safe to repeat, and none keeps its caller for long."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -37,6 +37,13 @@ class PostedHandoff(Struct, forbid_unknown_fields=True):
     commit: Annotated[str, Meta(max_length=500, description="The SHA of your last commit.")] = ""
     blocked: Annotated[str, Meta(max_length=20_000, description=BLOCKED)] | None = None
     next: Text = ""
+
+
+class TriedChecks(Struct, forbid_unknown_fields=True):
+    checks: Annotated[
+        tuple[str, ...],
+        Meta(max_length=100, description="Their names. Leave it out for all that apply."),
+    ] = ()
 
 
 class ProposedSetting(Struct, forbid_unknown_fields=True):
@@ -79,6 +86,10 @@ async def _post_handoff(daemon: Daemon, actor: Actor, posted: PostedHandoff) -> 
     )
     daemon.engine.execute(PostHandoff(handoff), actor)
     return "The handoff is recorded. Now end your turn; the checks start when you do."
+
+
+async def _run_checks(daemon: Daemon, actor: Actor, tried: TriedChecks) -> str:
+    return await daemon.trials.ask(actor, tried.checks)
 
 
 async def _submit_review(daemon: Daemon, actor: Actor, review: Review) -> str:
@@ -141,6 +152,13 @@ TOOLS = {
         PostedHandoff,
         AUTHORS,
         _post_handoff,
+    ),
+    "run_checks": Tool(
+        "Try the real required checks, offline in their own environment, on your worktree as it is "
+        "now. If they take long, call it again to wait. It does not replace a handoff.",
+        TriedChecks,
+        AUTHORS,
+        _run_checks,
     ),
     "submit_review": Tool(
         "Give your verdict on the commit under review, and on each acceptance criterion.",
