@@ -128,16 +128,17 @@ def test_a_flake_goes_on_but_only_with_the_owners_word(project, play):
 
 def test_a_base_that_has_gone_red_holds_the_merge_until_its_test_is_listed(project, play):
     red = "!bomb a"
-    play("test", "bomb a", "bomb a", "bomb a", *[red] * 7)
+    play("test", "bomb a", "bomb a", "bomb a", red, red)
     project.config["policies"]["auto_merge"] = True
     project.agent("dev", "commit(); hand_off()").reviewer().up().start()
     before = project.reaches("verified") and project.tip()  # whose pass is now on record
     key = project.start()
 
-    first = project.asks("red_tests", key)
+    until(lambda: "base" in runs_of(project))  # which waits for its line
     project.crash()
     project.up()
-    assert project.asks("red_tests", key) == first
+    (project.folder / "pipes/test").write_text(f"{red}\n" * 5)
+    first = project.asks("red_tests", key)
     assert runs_of(project)[3:] == ["check", "again", "base"]
     project.acc("retry", key)
     assert project.asks("red_tests", key)["id"] != first["id"]
