@@ -2,8 +2,9 @@
 
 import asyncio
 
-from acc import plugins, settings
+from acc import in_use, plugins, settings
 from acc.core.base import OWNER
+from acc.core.config import CONFIG_FILE
 from acc.core.project import Configure
 from acc.egress import HttpEgress
 from acc.engine import Engine
@@ -24,6 +25,7 @@ from acc.services.disk import Disk
 from acc.services.errands import Errands
 from acc.services.feed import Feed
 from acc.services.handwork import Handwork
+from acc.services.holds import Holds
 from acc.services.keep_awake import KeepAwake
 from acc.services.kill_switch import KillSwitch
 from acc.services.launcher import Launcher
@@ -43,6 +45,7 @@ from acc.services.settings_editor import SettingsEditor
 from acc.services.supervisor import Supervisor
 from acc.services.tracking import Tracking
 from acc.services.transcripts import Transcripts
+from acc.services.trials import Trials
 from acc.services.updater import Updater
 from acc.services.upstream import Upstreams
 from acc.services.watchdog import Watchdog
@@ -100,6 +103,7 @@ class Daemon:
             self._tools_url,
         )
         prover = Prover(log, repository, self.checker)
+        self.trials = Trials(log, worktrees, folder, self.checker)
         self.refusals = Refusals(log, clock)
         self.kill_switch = KillSwitch(log, data.kill_switch)
         egress = HttpEgress()
@@ -120,6 +124,8 @@ class Daemon:
             watchdog,
             self.readiness,
             prover,
+            self.trials,
+            Holds(log, self.editor),
             self._merger,
             self.upstreams,
             self.updater,
@@ -144,16 +150,20 @@ class Daemon:
             self.transcripts.notice,
             self.feed.notice,
             errands.notice,
+            self.trials.notice,
         ]
 
     async def _configure(self) -> None:
         """Put `acc.toml` into effect, and create the integration branch if it is missing."""
         config = settings.load(self.checkout.root)
         baseline = await self._repository.branch_tip(config.project.integration_branch)
+        is_ours = not baseline or (self.checkout.root / CONFIG_FILE).exists()
         baseline = baseline or await self._repository.head()
         assert baseline, "start-up has required a commit"
         self.engine.learn_secrets(config)
         self.engine.execute(Configure(config, baseline), OWNER)
+        if is_ours:
+            in_use.note(self.data, config.project)
         await self.outfitter.learn_secrets()
         self.readiness.start_over()
         self.kill_switch.follow_marker()

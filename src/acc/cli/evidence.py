@@ -17,7 +17,11 @@ def lines(found: dict[str, Any], indent: str) -> Iterator[str]:
         why = "" if claim["status"] == "verified" else f" ({claim['reason']})"
         rows.append(["claim", output.status(claim["status"]), text + why])
     for check in found["checks"]:
-        rows.append(["check", output.status(check["status"]), _check(check)])
+        is_flake = check["status"] == "passed" and check["flaky"]
+        status = output.styled("flaky", "yellow") if is_flake else output.status(check["status"])
+        rows.append(["check", status, _check(check)])
+        for label, key in (("flaky", "flaky"), ("already red", "already_red")):
+            rows += [["", output.styled(label, "yellow"), id] for id in shortened(check[key])]
         rows += [["", output.styled("known", "yellow"), id] for id in shortened(check["known"])]
     if review := found["review"]:
         by = found["reviewer"].partition(":")[2]

@@ -29,6 +29,7 @@ from acc.core import (
     proposals,
     questions,
     queues,
+    red_base,
     refusals,
     releases,
     reverts,
@@ -39,6 +40,7 @@ from acc.core import (
     strays,
     syncs,
     team,
+    trials,
     updates,
 )
 from acc.core.base import Actor, Command
@@ -82,6 +84,8 @@ ALLOWED: dict[tuple[str, str], set[type[Command]]] = {
     },
     ("agent", "mcp"): {
         runs.PostHandoff,
+        trials.RequestTrial,
+        trials.HearTrial,
         reviews.SubmitReview,
         questions.AskHuman,
         findings.FileFinding,
@@ -110,6 +114,10 @@ ALLOWED: dict[tuple[str, str], set[type[Command]]] = {
         team.ReportAgent,
         checks.StartCheck,
         checks.EndCheck,
+        checks.BlameCheck,
+        red_base.ReviewHold,
+        trials.ReportTrial,
+        trials.CloseTrial,
         proof.AskToPrepare,
         proof.ConcludeChecks,
         merges.RecordMerge,

@@ -19,7 +19,10 @@ TYPES: dict[EventKind, tuple[str, ...]] = {
         "message_sent", "messages_read", "handoff_posted", "errand_counted", "charged",
         "silence_changed", "stop_requested", "kill_switch_set", "run_ended",
     ),
-    "check": ("check_started", "check_ended", "checks_concluded", "flagged", "prepare_allowed"),
+    "check": (
+        "check_started", "check_ended", "checks_concluded", "flagged", "prepare_allowed",
+        "check_blamed", "check_set_aside", "trial_started", "trial_awaited", "trial_advanced",
+    ),
     "review": ("reviewed", "commented", "finding_filed"),
     "decision": (
         "decision_opened", "decision_closed", "proposed", "proposal_advanced", "budget_raised",

@@ -18,7 +18,7 @@ from acc.core.assignments import (
 from acc.core.base import OWNER, Event
 from acc.core.budgets import BudgetRaised, DayRefused
 from acc.core.changes import ChangeArrived
-from acc.core.checks import CheckEnded, CheckStarted
+from acc.core.checks import Check, CheckBlamed, CheckEnded, CheckStarted
 from acc.core.cleanup import CleanedUp, CleanupFailed
 from acc.core.comments import Commented
 from acc.core.consent import AutoMergeSet, PermissionUsed
@@ -46,6 +46,7 @@ from acc.core.state import State
 from acc.core.submissions import Flagged, Submitted
 from acc.core.syncs import SyncHandedOver
 from acc.core.team import AgentExamined, AgentPaused
+from acc.core.trials import TrialAwaited, TrialStarted
 from acc.core.updates import UpdateAdvanced, UpdateBuilt, UpdateQueued
 
 # The log holds these words of the owner's only inside what the agent is told.
@@ -127,14 +128,26 @@ def _describe(event: Event, state: State) -> str:
         case Submitted():
             return f"handoff at {event.submission.sha[:8]}: {event.handoff.done}"
         case CheckStarted(check=check):
-            return f"check {check.name} starts at {check.sha[:8]} in {check.runtime}"
+            return f"{_check(check)} starts at {check.sha[:8]} in {check.runtime}"
         case CheckEnded():
             how = (
                 f"in {event.seconds:.1f} s"
                 if event.status == "passed" and not event.known
                 else f"({event.detail})"
             )
-            return f"check {state.checks[event.check].name} {event.status} {how}"
+            return f"{_check(state.checks[event.check])} {event.status} {how}"
+        case CheckBlamed():
+            whose = {
+                "the author's": event.own,
+                "already red": event.already_red,
+                "flaky": event.flaky,
+            }
+            parts = [f"{label}: {listed(list(ids), 3)}" for label, ids in whose.items() if ids]
+            return f"what failed in check {state.checks[event.check].name} is {'; '.join(parts)}"
+        case TrialStarted():
+            return f"{state.runs[event.trial.run].agent} tries the checks on its worktree"
+        case TrialAwaited():
+            return "its author waits for its trial of the checks"
         case ChecksConcluded():
             return "; ".join(f"claim `{c.command}` → {c.result}: {c.status}" for c in event.claims)
         case Flagged():
@@ -199,6 +212,12 @@ def _describe(event: Event, state: State) -> str:
         case TipSet():
             return f"the integration branch is at {event.sha[:8]}"
     return ""
+
+
+def _check(check: Check) -> str:
+    """A probe must not read as the check itself."""
+    leads = {"": "check", "again": "rerun of", "base": "on the base,", "trial": "trial of"}
+    return f"{leads.get(check.purpose, f'probe ({check.purpose}) of')} {check.name}"
 
 
 def _with(text: str, reason: str) -> str:

@@ -21,6 +21,7 @@ from acc.core.runs import Run
 from acc.core.spending import Budget
 from acc.core.submissions import Submission
 from acc.core.team import Agent
+from acc.core.trials import Trial
 from acc.core.updates import Update
 from acc.errors import Refusal
 
@@ -88,6 +89,7 @@ class State:
         self.runs = Table(Run, "R")
         self.submissions = Table(Submission, "S")
         self.checks = Table(Check, "C", "acc issue show KEY")
+        self.trials = Table(Trial, "T")
         self.decisions = Table(Decision, "D", "acc inbox")
         self.alerts = Table(Alert, "N", "acc inbox")
         self.allowances = Table(Allowance, "P", "acc allowed")

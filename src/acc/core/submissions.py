@@ -27,7 +27,7 @@ Stage = Literal[
     "deciding",
     "merging",
     "landing",  # The merge commit is proved; only moving the branch is left.
-    "stuck",  # Git could not merge, or a named check is gone. The author cannot mend either.
+    "stuck",  # It cannot be merged or judged, for a reason that is not the author's.
     "merged",
     "returned",
     "void",

@@ -113,7 +113,7 @@ class Prompts:
             return {}
         submission = self._log.state.submissions[assignment.submission]
         found = evidence.gather(self._log, submission)
-        lines = [f"check {c.name} ({one_line(c.command)}): {c.status}" for c in found.checks]
+        lines = [f"check {c.name} ({one_line(c.command)}): {c.outcome}" for c in found.checks]
         lines += [
             f"known failures of {c.name}: {listed(list(c.known))}" for c in found.checks if c.known
         ]
