@@ -145,6 +145,8 @@ def _in_words(check: Check) -> str:
     if not check.conclusive:
         return f"{check.name} {'is running' if check.live else 'did not finish'}"
     text = f"{check.name} {check.status} at {check.sha[:8]}"
+    if check.outcome == "flaky":
+        return f"{check.name} failed at {check.sha[:8]}, and passed only on another try"
     if check.known and check.status == "passed":
         return f"{text}, but only with known failures excused: {listed(list(check.known))}"
     return text

@@ -13,7 +13,16 @@ from acc.core.runs import Run
 from acc.core.submissions import HandoffSource, Submission
 
 # Flags that tell of the project, the provider or other work.
-NO_FAULT = frozenset({"unproved", "blocker_reverted", "below_floor", "unsigned_commits"})
+NO_FAULT = frozenset(
+    {
+        "unproved",
+        "blocker_reverted",
+        "below_floor",
+        "unsigned_commits",
+        "flaky",
+        "behind_mended_base",
+    }
+)
 
 
 class Scorecard(Struct):

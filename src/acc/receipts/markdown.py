@@ -35,6 +35,7 @@ def render(receipt: Predicate) -> str:
         "Review": _review,
         "Acceptance criteria": _criteria,
         "Who decided": _decisions,
+        "Release": _releases,
         "Definitions of the checks": _definitions,
     }
     parts = [f"# Receipt for {_text(receipt.issue.key)}: {_text(receipt.issue.title)}"]
@@ -97,13 +98,16 @@ def _checks(receipt: Predicate) -> Iterator[str]:
 
 
 def _run(lead: str, run: CheckRun) -> Iterator[str]:
+    outcome = "flaky" if run.status == "passed" and run.flaky else run.status
     yield (
-        f"- {lead}, {_text(run.name)} **{run.status}** in {_text(run.runtime)}, "
+        f"- {lead}, {_text(run.name)} **{outcome}** in {_text(run.runtime)}, "
         f"{run.seconds:.1f} s: {_text(run.detail)}"
     )
     yield f"  - Definition `{run.definition[:12]}`, environment {_text(run.environment)}"
     yield f"  - Log: {f'SHA-256 {_text(run.log_digest)}' if run.log_digest else 'no digest'}"
     yield from (f"  - Known failure: {_text(test)}" for test in run.known)
+    yield from (f"  - Failed, then passed: {_text(test)}" for test in run.flaky)
+    yield from (f"  - Fails on the base too: {_text(test)}" for test in run.already_red)
 
 
 def _probes(receipt: Predicate) -> Iterator[str]:
@@ -136,13 +140,18 @@ def _review(receipt: Predicate) -> Iterator[str]:
 
 
 def _criteria(receipt: Predicate) -> Iterator[str]:
-    review = receipt.evidence.review
-    judged = {each.index: each for each in review.criteria} if review else {}
-    for index, criterion in enumerate(receipt.issue.criteria, 1):
-        found = judged.get(index)
-        verdict = "Not judged" if found is None else "Met" if found.met else "Not met"
-        note = f" ({_text(found.note)})" if found and found.note else ""
-        yield f"{index}. **{verdict}**: {_text(criterion)}{note}"
+    for index, each in enumerate(receipt.evidence.acceptance, 1):
+        verdict = "Not judged" if each.met is None else "Met" if each.met else "Not met"
+        how = f", by {each.by} {_text(each.source)}" if each.met is not None else ""
+        note = f" ({_text(each.note)})" if each.note else ""
+        yield f"{index}. **{verdict}**{how}: {_text(each.text)}{note}"
+
+
+def _releases(receipt: Predicate) -> Iterator[str]:
+    for each in receipt.evidence.releases:
+        facts = {"at": each.commit, "evidence": each.kind, "source": each.source, "note": each.note}
+        told = "".join(f", {name} {_text(value)}" for name, value in facts.items() if value)
+        yield f"- **{each.state}**, says {_text(each.actor)}{told}"
 
 
 def _decisions(receipt: Predicate) -> Iterator[str]:

@@ -60,8 +60,8 @@ class CheckRun(Struct):
     known: list[str] = []
     purpose: str = ""
     log_digest: str = ""
-    flaky: Any = None
-    already_red: Any = None
+    flaky: list[str] = []
+    already_red: list[str] = []
 
 
 class Claim(Struct):
@@ -98,6 +98,23 @@ class Handoff(Struct):
     done: str
 
 
+class Acceptance(Struct):
+    text: str
+    met: bool | None
+    by: Literal["check", "review", "owner", ""]
+    source: str
+    note: str
+
+
+class Release(Struct):
+    actor: str
+    state: Word
+    kind: str
+    source: str
+    note: str
+    commit: str
+
+
 class Evidence(Struct):
     sha: Sha
     base: Sha
@@ -108,6 +125,8 @@ class Evidence(Struct):
     review: Review | None
     reviewer: str
     probes: list[CheckRun]
+    acceptance: list[Acceptance]
+    releases: list[Release]
 
 
 class Decision(Struct):

@@ -6,6 +6,7 @@ from acc.core import acceptance, checks
 from acc.core.acceptance import CriterionResult
 from acc.core.checks import Check
 from acc.core.handoff import Claim, Handoff
+from acc.core.issues import ReleaseRecord
 from acc.core.proof import ChecksConcluded
 from acc.core.reviews import Reviewed
 from acc.core.submissions import Flag, Review, Submission, Submitted
@@ -24,6 +25,7 @@ class Evidence(Struct):
     reviewer: str
     acceptance: list[CriterionResult]
     probes: list[Check]
+    releases: list[ReleaseRecord]
 
 
 def gather(log: Log, submission: Submission) -> Evidence:
@@ -44,5 +46,6 @@ def gather(log: Log, submission: Submission) -> Evidence:
         review=review,
         reviewer=submission.reviewer,
         acceptance=acceptance.results(log.state, issue, submission, review),
+        releases=list(issue.releases) if submission.id == issue.submission else [],
         probes=checks.probes(log.state, submission.id),
     )

@@ -10,6 +10,7 @@ import { Empty } from "../ui/Notice";
 import { Page, useQuery, When } from "../ui/Page";
 import { Code } from "../ui/Text";
 import { VirtualList } from "../ui/VirtualList";
+import { AttestTools } from "./Attest";
 import { useAudit } from "./pages";
 import { Happening, KINDS } from "./Timeline";
 
@@ -81,7 +82,7 @@ export function Audit() {
     </div>
   );
   return (
-    <Page title="Audit" bar={bar}>
+    <Page title="Audit" tools={<AttestTools />} bar={bar}>
       {refusal ? (
         <Empty icon={SearchX} title="Nothing matches" text={refusal.message} />
       ) : page?.entries.length === 0 ? (

@@ -10,51 +10,81 @@ import { Badge, type Tone } from "../ui/marks";
 import { Refused } from "../ui/Notice";
 import { Code } from "../ui/Text";
 
-const TONES: Record<Check["status"], Tone> = {
+const TONES: Record<ReturnType<typeof outcomeOf>, Tone> = {
   passed: "good",
+  flaky: "warn",
   failed: "bad",
   error: "warn",
   running: "busy",
 };
+const PURPOSES: Record<string, string> = {
+  base: "on the base",
+  again: "tried again",
+  old_tests: "the old tests on the new code",
+  new_tests: "the new tests on the old code",
+  trial: "the author's own trial",
+};
 const LOG_SHOWN = 200_000;
 
-export function Checks({ checks, earlier = [] }: { checks: Check[]; earlier?: Check[] }) {
+/** One that passed only on another try is no pass. */
+export const outcomeOf = (check: Check) =>
+  check.status === "passed" && check.flaky.length ? "flaky" : check.status;
+
+/** The `others` are probes, and checks of other commits. They count for nothing here. */
+export function Checks({ checks, others = [] }: { checks: Check[]; others?: Check[] }) {
   const [all, setAll] = useState(false);
   return (
     <div className="panel">
-      {[...checks, ...(all ? earlier.toReversed() : [])].map((check) => (
-        <CheckRow key={check.id} check={check} />
+      {checks.map((check) => (
+        <CheckRow key={check.id} check={check} counts={!check.set_aside} />
       ))}
-      {earlier.length > 0 && !all && (
+      {all && others.map((check) => <CheckRow key={check.id} check={check} counts={false} />)}
+      {others.length > 0 && !all && (
         <button type="button" className="entry more" onClick={() => setAll(true)}>
-          Show {count(earlier.length, "check")} of other commits
+          Show {count(others.length, "other run")}
         </button>
       )}
     </div>
   );
 }
 
-function CheckRow({ check }: { check: Check }) {
-  const [open, setOpen] = useState(check.status === "failed");
+function CheckRow({ check, counts }: { check: Check; counts: boolean }) {
+  const [open, setOpen] = useState(counts && check.status === "failed");
+  const outcome = outcomeOf(check);
+  const lists = {
+    "The author's to fix": check.own,
+    "Failed, then passed on the same commit": check.flaky,
+    "Fails on the base too": check.already_red,
+    "Known failures": check.known,
+  };
   const took = check.seconds ? `, ${check.seconds.toFixed(1)} s` : "";
   return (
     <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary className="entry">
         <ChevronRight aria-hidden className="twist muted" />
         <div className="grow">
-          <b>{check.name}</b> <code className="muted">{visible(check.command)}</code>
+          <b>{check.name}</b>{" "}
+          {check.purpose ? (
+            (PURPOSES[check.purpose] ?? check.purpose)
+          ) : (
+            <code className="muted">{visible(check.command)}</code>
+          )}
           <small>
             At {short(check.sha)} in {check.runtime}
             {took}
             {check.detail !== "exit code 0" && check.detail && `: ${check.detail}`}
           </small>
         </div>
-        <Badge tone={TONES[check.status]}>{spoken(check.status)}</Badge>
+        {check.already_red.length > 0 && <Badge tone="warn">Already red</Badge>}
+        <Badge tone={counts ? TONES[outcome] : undefined}>{spoken(outcome)}</Badge>
       </summary>
       {open && (
         <div className="stack log">
-          {check.known.length > 0 && (
-            <Code text={`Known failures:\n${check.known.join("\n")}`} lines={6} />
+          {Object.entries(lists).map(
+            ([title, ids]) =>
+              ids.length > 0 && (
+                <Code key={title} text={`${title}:\n${ids.join("\n")}`} lines={6} />
+              ),
           )}
           <Log
             name={check.id}

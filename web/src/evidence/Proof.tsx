@@ -6,7 +6,7 @@ import { Badge, type Tone } from "../ui/marks";
 import { Notice } from "../ui/Notice";
 import { Section } from "../ui/Page";
 import { Markdown, Words } from "../ui/Text";
-import { Checks } from "./Checks";
+import { Checks, outcomeOf } from "./Checks";
 import { Criteria } from "./Criteria";
 import "./evidence.css";
 
@@ -21,6 +21,7 @@ type Evidence = Pick<
   | "review"
   | "reviewer"
   | "acceptance"
+  | "probes"
 >;
 
 const CLAIMS: Record<Claim["status"], Tone> = {
@@ -43,15 +44,17 @@ export function Verdicts({
     all.filter((each) => each.status === status).length;
   const badge = (n: number, noun: string, status: string, tone: Tone) =>
     n > 0 && <Badge tone={tone}>{`${count(n, noun)} ${status}`}</Badge>;
+  const ran = checks.filter((each) => !each.set_aside).map((each) => ({ status: outcomeOf(each) }));
   const approves = review?.verdict === "approve";
   return (
     <div className="cluster">
       {badge(flags.length, "flag", "", "warn")}
       {!checks.length && <Badge tone="unsure">No check has run</Badge>}
-      {badge(tally(checks, "failed"), "check", "failed", "bad")}
-      {badge(tally(checks, "error"), "check", "gave no result", "warn")}
-      {badge(tally(checks, "running"), "check", "running", "busy")}
-      {badge(tally(checks, "passed"), "check", "passed", "good")}
+      {badge(tally(ran, "failed"), "check", "failed", "bad")}
+      {badge(tally(ran, "error"), "check", "gave no result", "warn")}
+      {badge(tally(ran, "flaky"), "check", "flaky", "warn")}
+      {badge(tally(ran, "running"), "check", "running", "busy")}
+      {badge(tally(ran, "passed"), "check", "passed", "good")}
       {badge(
         checks.reduce((sum, each) => sum + each.known.length, 0),
         "known failure",
@@ -98,7 +101,7 @@ export function Proof({ evidence, earlier = [] }: Props) {
         <div className="proof-runs">
           {checks.length + earlier.length > 0 && (
             <Section title="Checks that we ran">
-              <Checks checks={checks} earlier={earlier} />
+              <Checks checks={checks} others={[...evidence.probes, ...earlier.toReversed()]} />
             </Section>
           )}
           {claims.length > 0 && <Claims claims={claims} />}

@@ -1,10 +1,11 @@
 import { ChevronRight, SearchX } from "lucide-react";
+import { useCallback } from "react";
 import { Link } from "wouter";
 import { IssueTimeline } from "../audit/Timeline";
 import { Changes } from "../diff/Changes";
 import { useIssueDetail } from "../engine/answers";
-import { useRecord } from "../engine/mirror";
-import type { IssueDetail } from "../engine/schema";
+import { useRecord, useWhere } from "../engine/mirror";
+import type { Check, IssueDetail } from "../engine/schema";
 import { Proof, Verdicts } from "../evidence/Proof";
 import { useWaiting, Waiting } from "../inbox/Waiting";
 import { Button } from "../ui/Button";
@@ -80,7 +81,11 @@ function Overview({ issue }: { issue: IssueDetail }) {
   const submission = useRecord("submissions", useRecord("issues", issue.key)?.submission);
   const waiting = useWaiting(issue.key);
   const checks = issue.checks.filter((each) => each.subject === submission?.id);
-  const earlier = issue.checks.filter((each) => each.subject !== submission?.id);
+  const trials = useWhere(
+    "checks",
+    useCallback((each: Check) => each.issue === issue.key && each.purpose === "trial", [issue.key]),
+  );
+  const earlier = [...trials, ...issue.checks.filter((each) => each.subject !== submission?.id)];
   const evidence = { ...issue, checks };
   const isStuck = groupOf(issue.state) === "stuck";
   const isOutdated = submission && ["returned", "void"].includes(submission.stage);

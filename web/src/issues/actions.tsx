@@ -14,12 +14,14 @@ import {
   Pause,
   Pencil,
   Play,
+  ReceiptText,
   Rocket,
   RotateCw,
   Undo2,
   UserPlus,
   Users,
 } from "lucide-react";
+import { saveReceipt } from "../audit/Attest";
 import { useIssueDetail } from "../engine/answers";
 import { api, command, ofIssue, reply } from "../engine/api";
 import type { IssueDetail } from "../engine/schema";
@@ -74,9 +76,15 @@ export function actionsOn(issue: IssueDetail): (Action & { option?: Option })[] 
     icon: Pencil,
     run: () => showDialog(<IssueForm issue={issue} />),
   };
+  const receipt = {
+    label: "Save its receipt",
+    icon: ReceiptText,
+    run: () => saveReceipt(issue.key),
+  };
   return [
     ...actions.filter((each) => !each.danger),
     edit,
+    ...(issue.sha ? [receipt] : []),
     ...actions.filter((each) => each.danger),
   ];
 }

@@ -3,7 +3,7 @@ import { useAnswer } from "../engine/answers";
 import { api, reply } from "../engine/api";
 import { useProject, useTable } from "../engine/mirror";
 import { Button } from "../ui/Button";
-import { closeDialog, Dialog, showDialog } from "../ui/dialogs";
+import { tell } from "../ui/dialogs";
 import { spoken } from "../ui/format";
 import { Avatar, Badge } from "../ui/marks";
 import { Empty } from "../ui/Notice";
@@ -83,20 +83,11 @@ async function setUp() {
     ...found.map((text) => ({ status: "ok", text })),
     ...missing.map((text) => ({ status: "missing", text })),
   ];
-  showDialog(
-    <Dialog label="Wrote acc.toml" className="wide">
-      <form>
-        <h2>Wrote acc.toml</h2>
-        <div className="body">
-          <Findings findings={findings} />
-          <p className="muted">Under Settings, you can read it over and try its checks.</p>
-        </div>
-        <footer>
-          <Button tone="primary" onClick={closeDialog}>
-            Done
-          </Button>
-        </footer>
-      </form>
-    </Dialog>,
+  tell(
+    "Wrote acc.toml",
+    <>
+      <Findings findings={findings} />
+      <p className="muted">Under Settings, you can read it over and try its checks.</p>
+    </>,
   );
 }

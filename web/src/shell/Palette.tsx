@@ -1,6 +1,7 @@
 import { Command } from "cmdk";
 import {
   Bot,
+  FileCheck,
   Keyboard,
   OctagonX,
   Pause,
@@ -15,6 +16,7 @@ import {
 import { type ReactNode, useState } from "react";
 import { useRoute } from "wouter";
 import { navigate } from "wouter/use-browser-location";
+import { verifyChain, verifyReceipt } from "../audit/Attest";
 import { isLive } from "../consoles/Consoles";
 import { consolePath } from "../consoles/runs";
 import { sync } from "../deliver/Deliver";
@@ -119,6 +121,8 @@ function useChoices(query: string): Record<string, Choice[]> {
         { label: "Resume every agent", icon: Play, run: () => command("resume", {}) },
         { label: "Sync with the upstream branch", icon: RefreshCw, run: sync },
         { label: "Reload acc.toml", icon: RotateCw, run: reload },
+        { label: "Verify a receipt…", icon: FileCheck, run: verifyReceipt },
+        { label: "Verify the log", icon: FileCheck, run: verifyChain },
         { label: "Add an agent…", icon: Bot, run: () => editAgent() },
         { label: "Keyboard shortcuts", icon: Keyboard, hint: "?", run: showShortcuts },
         ...Object.entries(THEMES).map(([name, label]) => ({

@@ -136,3 +136,20 @@ export async function confirming(confirm: string, send: (confirmed: boolean) => 
     ask({ title: "Are you sure?", text, confirm, danger: true, act: () => send(true) });
   }
 }
+
+/** A result to read. */
+export function tell(title: string, content: ReactNode) {
+  showDialog(
+    <Dialog light label={title} className="wide">
+      <form>
+        <h2>{title}</h2>
+        <div className="body">{content}</div>
+        <footer>
+          <Button tone="primary" onClick={closeDialog} data-autofocus>
+            Done
+          </Button>
+        </footer>
+      </form>
+    </Dialog>,
+  );
+}

@@ -1,5 +1,5 @@
-export function download(name: string, text: string) {
-  const href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
+export function download(name: string, content: string | Blob) {
+  const href = URL.createObjectURL(new Blob([content], { type: "text/plain" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
   URL.revokeObjectURL(href);
 }
