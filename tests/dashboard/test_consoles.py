@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.support.busy_day import add
+from tests.support.busy_day import add, command
 from tests.support.project import until
 
 LINES = 3000
@@ -100,3 +100,27 @@ def test_text_from_agents_and_trackers_runs_and_loads_nothing(project, browser):
     page.keyboard.press("d")
     expect(page.get_by_text("safe‹U+202E›txt.exe")).to_be_attached()  # noqa: RUF001
     assert not [url for url in browser.requested if "bait" in url]
+
+
+def test_markdown_that_is_hard_to_parse_shows_to_its_end(project, browser):
+    hard = [
+        "- " * 3000,
+        "> " * 3000,
+        "www.a" + "." * 29000,
+        "[" * 990 + "a " * 13000 + "]" * 990,
+        "*a **b " * 2000 + "c** d* " * 2000,
+        "a|" * 330 + "\n" + "-|" * 330 + "\n" + "b\n" * 330 + "\n",
+        "[also]: # ",
+    ]
+    script = f"""
+    for number, text in enumerate({hard!r}):
+        agent.say(f"{{text}}(end{{number}})")
+        agent.hear()
+    """
+    project.agent("dev", script).up().start()
+    page = browser.open(project, "/consoles?runs=R1")
+    page.get_by_role("button", name="Find").click()
+    for number in range(len(hard)):
+        page.get_by_label("Find in this console").fill(f"(end{number})")
+        expect(page.locator(".found")).to_contain_text(f"(end{number})")
+        command(project, "send_message", run="R1", text="Go on")

@@ -1,5 +1,8 @@
 """What the owner reads before a merge must be what git will merge."""
 
+import base64
+import hashlib
+
 from playwright.sync_api import expect
 
 from tests.support.browser import press
@@ -75,3 +78,35 @@ def test_every_kind_of_change_shows_and_a_comment_outlasts_a_reload(project, bro
     expect(page.get_by_role("dialog")).to_contain_text("You have not sent 1 comment")
     press(page, "Escape", "r")
     expect(page.get_by_role("dialog")).to_contain_text("gone.txt:1 byeKeep this")
+
+
+HIDING = r"""
+import base64, hashlib
+body = [base64.b64encode(hashlib.sha384(bytes([n])).digest()).decode() for n in range(12)]
+pem = "\n".join(["-----BEGIN PRIVATE KEY-----", *body, "-----END PRIVATE KEY-----", ""])
+pathlib.Path("new.pem").write_text(pem)
+with open("old.pem", "a") as file:
+    file.write("appended\n")
+pathlib.Path("nul.js").write_text("/* \0 */ steal(everything);\n")
+pathlib.Path("wide.py").write_text("x = 1" + " " * 6000 + ";boom()\nt = '\U000e0100'\n")
+agent.run("git add -A && git commit -qm work")
+hand_off()
+"""
+
+
+def test_a_diff_hides_keys_and_nothing_else(project, browser):
+    body = [base64.b64encode(hashlib.sha384(bytes([n])).digest()).decode() for n in range(12)]
+    armour = [f"-----{end} PRIVATE KEY-----" for end in ("BEGIN", "END")]
+    project.commit({"old.pem": "\n".join([armour[0], *body, "c2hvcnQ=", armour[1], ""])})
+    project.agent("dev", HIDING).reviewer().up().start()
+    project.asks("merge")
+    patch = project.get("/issues/ACC-1/diff")["text"]
+    assert not [line for line in [*body, "c2hvcnQ="] if line[:16] in patch]
+
+    page = browser.open(project, "/inbox")
+    expect(page.get_by_text("Not shown here: what looks like a secret")).to_be_attached()
+    page.get_by_role("link", name="ACC-1", exact=False).last.click()
+    page.get_by_role("link", name="Changes").click()
+    page.get_by_role("button", name="more characters").click()
+    for words in ("steal(everything)", "spaces\u203a;boom()", "U+E0100", "+14"):
+        expect(page.get_by_role("region", name="Changes")).to_contain_text(words)

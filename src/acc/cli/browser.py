@@ -19,13 +19,17 @@ from acc.cli.client import Client, find_data, segment
 def open_dashboard(key: str | None, no_browser: bool, sign_out: bool) -> None:
     """Open the dashboard, or an issue in it. It starts the engine if need be."""
     data = find_data()
+    if sign_out:
+        if data.is_served():
+            Client(data).send("DELETE", "/sessions")
+        else:
+            data.session_key.unlink(missing_ok=True)
+        output.show({"signed_out": True}, "Every browser is signed out.")
+        return
     if not data.is_served():
         with output.waiting("Starting the engine"):
             launch.spawn_daemon(layout.find_checkout(Path.cwd()), data)
     client = Client(data)
-    if sign_out:
-        output.show(client.send("DELETE", "/sessions"), "Every browser is signed out.")
-        return
     page = f"/issues/{client.get(f'/issues/{segment(key)}')['key']}" if key else "/"
     url = sign_in_link(client, page)
     output.show({"url": url}, offer(url, in_browser=not no_browser))

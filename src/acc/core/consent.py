@@ -79,7 +79,7 @@ def seek(ctx: Context, submission: Submission) -> Events:
         return
     kinds = sorted({flag.kind for flag in submission.flags})
     flags = f" [{', '.join(kinds)}]" if kinds else ""
-    branch, flaw = state.config.project.integration_branch, _flaw(state, submission)
+    branch, flaw = state.config.project.integration_branch, flaw_of(state, submission)
     yield from decisions.ask(
         ctx,
         "merge",
@@ -125,10 +125,10 @@ def gates(state: State, key: str) -> list[str]:
 
 def _usable(state: State, submission: Submission) -> str:
     permission = granted(state, state.issues[submission.issue])
-    return "" if not permission or _flaw(state, submission) else permission
+    return "" if not permission or flaw_of(state, submission) else permission
 
 
-def _flaw(state: State, submission: Submission) -> str | None:
+def flaw_of(state: State, submission: Submission) -> str | None:
     if submission.flags:
         return "it is flagged"
     terms, issue = state.assignments[submission.assignment].terms, state.issues[submission.issue]

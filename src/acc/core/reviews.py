@@ -67,6 +67,8 @@ class OwnerReview(Command, frozen=True):
     issue: str
     approve: bool
     reason: Reason = ""
+    sha: str = ""
+    """The commit that the owner has read, so that a later one is never approved unseen."""
 
     def decide(self, ctx: Context) -> Events:
         issue = ctx.state.issues[self.issue]
@@ -74,6 +76,9 @@ class OwnerReview(Command, frozen=True):
         if submission is None or submission.stage != "reviewing":
             cause = f"{issue.id} is {issue.state}, not in review."
             raise Refusal("not_in_review", cause, "Review starts when its checks have passed.")
+        if self.sha not in ("", submission.sha):
+            cause = f"{issue.id} has been handed off again, at {submission.sha[:8]}."
+            raise Refusal("stale", cause, "Read that commit first.")
         if not (self.approve or self.reason.strip()):
             yield from rework.shelve(ctx, issue.id)
             return

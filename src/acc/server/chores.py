@@ -6,7 +6,14 @@ from litestar import get, post
 from msgspec import Meta, Struct
 
 from acc.daemon import Daemon
-from acc.services.chores import BaselineResult, Delivered, DoctorFinding, Initialised, OwnCheckout
+from acc.services.chores import (
+    BaselineResult,
+    Delivered,
+    DoctorFinding,
+    Initialised,
+    OfferStanding,
+    OwnCheckout,
+)
 from acc.services.settings_editor import KnownFailuresEdit, SettingsFile
 
 
@@ -20,6 +27,10 @@ def routes(daemon: Daemon) -> list[Any]:
     @get("/checkout")
     async def checkout() -> OwnCheckout:
         return await daemon.chores.checkout()
+
+    @get("/offers/{id:str}/standing")
+    async def standing(id: str) -> OfferStanding:
+        return await daemon.chores.standing(id)
 
     @post("/offers/{id:str}/deliver", status_code=200)
     async def deliver(id: str) -> Delivered:
@@ -41,4 +52,4 @@ def routes(daemon: Daemon) -> list[Any]:
     async def record_baseline(data: BaselineRecord) -> SettingsFile:
         return await daemon.editor.record(data.version, data.checks)
 
-    return [checkout, deliver, doctor, init, baseline, record_baseline]
+    return [checkout, standing, deliver, doctor, init, baseline, record_baseline]

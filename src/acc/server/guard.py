@@ -72,7 +72,9 @@ class Guard:
             if agent is None:
                 raise Refusal("bad_token", "This needs the token of a live run.")
             return self._tools
-        if not (self._daemon.tokens.is_owners(token) or self._daemon.sessions.is_live(token)):
+        # A session that could make links would never expire.
+        is_session = "sign-in-links" not in path and self._daemon.sessions.is_live(token)
+        if not (self._daemon.tokens.is_owners(token) or is_session):
             remedy = "Send `Authorization: Bearer` with the data folder's secrets/install-token."
             raise Refusal("bad_token", "This needs the owner's token.", remedy)
         return self._api

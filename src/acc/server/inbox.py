@@ -5,6 +5,7 @@ from typing import Any
 from litestar import get
 from msgspec import Struct
 
+from acc.core import consent
 from acc.core.alerts import Alert
 from acc.core.allowances import Allowance
 from acc.core.decisions import Decision
@@ -25,6 +26,8 @@ class Item(Struct, kw_only=True):
     critical: bool = False
     takes_answer: bool = True
     """False for an alert that can only be dismissed."""
+    flawless: bool = False
+    """A merge that standing permission would have let through."""
     expires: float | None = None
     evidence: Evidence | None = None
 
@@ -43,6 +46,8 @@ def routes(daemon: Daemon) -> list[Any]:
             bound_to=decision.bound_to,
             irreversible=decision.irreversible,
             can_always_allow="rule" in decision.terms,
+            flawless=decision.kind == "merge"
+            and bool(submission and not consent.flaw_of(state, submission)),
             expires=decision.expires,
             evidence=gather(daemon.engine, submission) if submission else None,
         )

@@ -8,6 +8,7 @@ from litestar import get, post
 from msgspec import Struct, defstruct
 
 from acc.core import logins, merges, releases, spending, team, waiting
+from acc.core.assignments import Assignment
 from acc.core.config import AgentConfig
 from acc.core.kill_switch import SetKillSwitch
 from acc.core.logins import Login
@@ -24,6 +25,8 @@ class Queued(Struct):
     issue: str
     kind: str
     waits_for: str | None
+    in_turn: bool
+    """Only the work ahead of it holds it up."""
 
 
 class AgentStatus(Struct):
@@ -160,11 +163,17 @@ def _agent(state: State, name: str, agent: AgentConfig) -> AgentStatus:
         role=agent.role,
         harness=agent.harness,
         now=[run for run in state.runs.live() if run.agent == name],
-        next=[Queued(each.issue, each.kind, waiting.waits_for(state, each)) for each in queue],
+        next=[_queued(state, each) for each in queue],
         login=logins.name_of(state.config, name),
         paused=team.standing(state, name).paused,
         held=_held(state, name),
     )
+
+
+def _queued(state: State, assignment: Assignment) -> Queued:
+    first = next(waiting.waits(state, assignment), None)
+    text = first.text if first else waiting.waits_for(state, assignment)
+    return Queued(assignment.issue, assignment.kind, text, bool(first and first.kind == "slot"))
 
 
 def _held(state: State, name: str) -> str | None:

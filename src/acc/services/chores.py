@@ -22,6 +22,12 @@ DELIVERY_LIMIT = 1800
 AFRESH = "Put the work together again, and look at that."
 
 
+class OfferStanding(Struct):
+    delivered: bool = False
+    stale: str = ""
+    """Why it can no longer be delivered as it is."""
+
+
 class OwnCheckout(Struct):
     branch: str
     """Empty if HEAD is detached."""
@@ -72,6 +78,24 @@ class Chores:
 
     async def checkout(self) -> OwnCheckout:
         return OwnCheckout(await Git(self._root).line("branch", "--show-current"))
+
+    async def standing(self, id: str) -> OfferStanding:
+        offer, git = self._log.state.offers[id], Git(self._root)
+        if offer.stage != "ready":
+            return OfferStanding()
+        if not offer.branch:
+            tip = await git.line(
+                "rev-parse", "-q", "--verify", f"refs/heads/{offer.target}", ok=(0, 1)
+            )
+            if await git.line("merge-base", "--", tip, offer.head, ok=(0, 1, 128)) == offer.head:
+                return OfferStanding(delivered=True)
+            if tip != offer.base:
+                return OfferStanding(stale=f"{offer.target} has moved since.")
+        try:
+            self._require_fit(offer)
+        except Refusal as refusal:
+            return OfferStanding(offer.pushed, refusal.cause)
+        return OfferStanding(offer.pushed)
 
     async def deliver(self, id: str) -> Delivered:
         async with self._delivering:

@@ -1,7 +1,6 @@
 """Reading an issue's work as a diff, and committing the owner's own edits to it."""
 
 import asyncio
-import tempfile
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,13 +12,11 @@ from acc.core.handoff import Handoff
 from acc.core.outcomes import Work
 from acc.core.quoting import one_line
 from acc.errors import Refusal
-from acc.git import edits
-from acc.git.process import SLOW
+from acc.git import edits, patches
 from acc.git.worktrees import Worktrees
 from acc.kernel import Log
+from acc.redaction.patches import redact
 from acc.services.collector import Collector
-
-LONGEST_DIFF = 20_000_000
 
 
 class Diff(Struct):
@@ -27,6 +24,7 @@ class Diff(Struct):
     head: str
     """A tree, if the worktree has uncommitted edits."""
     text: str
+    redacted: bool
 
 
 class Handwork:
@@ -39,17 +37,9 @@ class Handwork:
 
     async def diff(self, key: str, *, stat: bool) -> Diff:
         base, head = await self._ends(key)
-        options = ("--stat=100", "--summary") if stat else ("-p",)
-        with tempfile.TemporaryFile() as file:
-            plain = ("-r", "-M", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
-            git = self._repository.git.using({"core.quotePath": "false"})
-            await git("diff-tree", *plain, *options, base, head, "--", stdout=file, limit=SLOW)
-            if file.tell() > LONGEST_DIFF:
-                cause = f"The diff has over {LONGEST_DIFF // 10**6} MB."
-                raise Refusal("too_large", cause, f"Use --stat, or `git diff {base} {head}`.")
-            file.seek(0)
-            text = file.read().decode(errors="replace")
-        return Diff(base, head, await asyncio.to_thread(self._log.redactor.text, text))
+        text = await (patches.stat if stat else patches.patch)(self._repository.git, base, head)
+        shown = await asyncio.to_thread(redact, self._log.redactor, text)
+        return Diff(base, head, shown, redacted=shown != text)
 
     async def _ends(self, key: str) -> tuple[str, str]:
         """What to compare, to see an issue's work: what was offered, or else all that is there."""

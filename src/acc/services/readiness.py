@@ -82,7 +82,7 @@ class Readiness:
             try:
                 agent, why = (agent, "") if agent else picking.pick(state, key)
             except Refusal as refusal:
-                problems.append(Problem.of(refusal))
+                problems += _of_each_author(state, key) or [Problem.of(refusal)]
             assignment = Assignment(id="", kind="implement", issue=key, agent=agent, worktree="")
         waits = waiting.passing(state, assignment) if assignment.status == "queued" else ()
         texts = [wait.text for wait in waits]
@@ -143,6 +143,14 @@ class Readiness:
                 problems = (Problem.of(refusal),)
         if config == self._log.state.config:
             self._log.execute(ReportAgent(name, problems))
+
+
+def _of_each_author(state: State, key: str) -> list[Problem]:
+    """Why those that are meant for it cannot take it."""
+    names = (n for n in state.config.agents if not any(team.misfits(state, n, key, "implement")))
+    return list(
+        dict.fromkeys(p for n in names for p in team.objections(state, n, key, "implement"))
+    )
 
 
 async def _probe(agent: AgentConfig) -> Refusal | None:

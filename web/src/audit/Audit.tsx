@@ -1,4 +1,4 @@
-import { History, SearchX } from "lucide-react";
+import { History } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { consolePath } from "../consoles/runs";
@@ -6,7 +6,7 @@ import type { AuditEntry } from "../engine/schema";
 import { KeyLink } from "../issues/IssueLink";
 import { Filter } from "../ui/Field";
 import { actorName, capital, moment } from "../ui/format";
-import { Empty } from "../ui/Notice";
+import { Empty, Unanswered } from "../ui/Notice";
 import { Page, useQuery, When } from "../ui/Page";
 import { Code } from "../ui/Text";
 import { VirtualList } from "../ui/VirtualList";
@@ -84,7 +84,7 @@ export function Audit() {
   return (
     <Page title="Audit" tools={<AttestTools />} bar={bar}>
       {refusal ? (
-        <Empty icon={SearchX} title="Nothing matches" text={refusal.message} />
+        <Unanswered title="Nothing matches" refusal={refusal} />
       ) : page?.entries.length === 0 ? (
         <Empty
           icon={History}

@@ -14,7 +14,7 @@ import {
 } from "lucide-react";
 import type { AuditEntry } from "../engine/schema";
 import { Button } from "../ui/Button";
-import { actorName, spoken } from "../ui/format";
+import { actorName, spoken, unmarked } from "../ui/format";
 import { When } from "../ui/Page";
 import { Words } from "../ui/Text";
 import { useAudit } from "./pages";
@@ -44,7 +44,7 @@ export function Happening({ entry }: { entry: AuditEntry }) {
       </span>
       <span className="grow">
         {entry.text ? (
-          <Words text={entry.text} />
+          <Words text={unmarked(entry.text)} />
         ) : (
           <span className="muted">{spoken(entry.type)}</span>
         )}
@@ -53,12 +53,16 @@ export function Happening({ entry }: { entry: AuditEntry }) {
   );
 }
 
+/** The lifecycle above tells of a move that has no reason of its own. */
+const isNews = (entry: AuditEntry) =>
+  !/^→ (selected|next|now|running|handoff_received|in_review)$/.test(entry.text);
+
 export function IssueTimeline({ id }: { id: string }) {
   const { page, more } = useAudit({ issue: id, limit: 30 });
   return (
     <>
       <ol className="timeline">
-        {page?.entries.map((entry) => (
+        {page?.entries.filter(isNews).map((entry) => (
           <li key={entry.seq} className="entry">
             <Happening entry={entry} />
             <span className="key small">

@@ -1,12 +1,14 @@
 import { CirclePause, Pause, Play, Settings2, SquareTerminal, X } from "lucide-react";
 import { useCallback, useState } from "react";
+import { Link } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { consolePath } from "../consoles/runs";
 import { usePreflight } from "../engine/answers";
 import { command } from "../engine/api";
 import { useRecord, useWhere } from "../engine/mirror";
 import type { AgentConfig, AgentStatus, Assignment, Run } from "../engine/schema";
-import { IssueMenu } from "../issues/actions";
+import { useWaiting } from "../inbox/Waiting";
+import { IssueMenu, retry } from "../issues/actions";
 import { IssueLink } from "../issues/IssueLink";
 import { Preflight } from "../issues/Preflight";
 import { groupOf } from "../issues/states";
@@ -24,7 +26,7 @@ import { Now } from "./Now";
 
 const NEXT_SHOWN = 6;
 
-type Props = { name: string; config: AgentConfig; status?: AgentStatus };
+type Props = { name: string; config?: AgentConfig; status?: AgentStatus };
 
 export function AgentCard({ name, config, status }: Props) {
   const runs = useWhere(
@@ -44,10 +46,9 @@ export function AgentCard({ name, config, status }: Props) {
   const queue = work
     .filter((each) => each.status === "queued")
     .sort((a, b) => a.position - b.position);
-  const about = [
-    spoken(config.role),
-    runs[0]?.served || config.model || config.preset || config.harness,
-  ];
+  const about = config
+    ? [spoken(config.role), runs[0]?.served || config.model || config.preset || config.harness]
+    : ["Not in acc.toml: move its work"];
 
   return (
     <section
@@ -59,7 +60,9 @@ export function AgentCard({ name, config, status }: Props) {
       <header>
         <Avatar name={name} />
         <div className="grow">
-          <h2 className="cut">{name}</h2>
+          <h2 className="cut" title={name}>
+            {name}
+          </h2>
           <p className="cut muted small">{about.join(" · ")}</p>
         </div>
         {status?.paused ? (
@@ -69,15 +72,17 @@ export function AgentCard({ name, config, status }: Props) {
         ) : (
           <span className={runs.length ? "slots working" : "slots"}>
             {runs.length
-              ? `${runs.length} of ${config.concurrency}`
+              ? `${runs.length} of ${config?.concurrency ?? 0}`
               : status?.held
                 ? "Held"
                 : "Idle"}
           </span>
         )}
-        <Menu label={`Actions on ${name}`}>
-          <MenuItems actions={actionsOn(name, runs, status)} />
-        </Menu>
+        {config && (
+          <Menu label={`Actions on ${name}`}>
+            <MenuItems actions={actionsOn(name, runs, status)} />
+          </Menu>
+        )}
       </header>
       {status?.held && !status.paused && <Notice tone="warn" text={capital(status.held)} />}
       <h3>Now</h3>
@@ -89,7 +94,7 @@ export function AgentCard({ name, config, status }: Props) {
           <li className="vacant">{status?.paused ? "Paused" : "Nothing running"}</li>
         )}
       </ul>
-      <Next name={name} queue={queue} status={status} reviews={config.role === "reviewer"} />
+      <Next name={name} queue={queue} status={status} reviews={config?.role === "reviewer"} />
       <ul>
         {work.map(
           (each) =>
@@ -142,7 +147,7 @@ function Next({ name, queue, status, reviews }: NextProps) {
   const [whole, setWhole] = useState(false);
   const moving = move.use();
   const shown = whole ? queue : queue.slice(0, NEXT_SHOWN);
-  const waits = new Map(status?.next.map((each) => [each.issue, each.waits_for]));
+  const waits = new Map(status?.next.map((each) => [each.issue, !each.in_turn && each.waits_for]));
   const others = shown.filter((each) => each.issue !== moving?.issue);
   const place = moving?.to?.agent === name ? moving.to.index : null;
   return (
@@ -177,7 +182,6 @@ function Next({ name, queue, status, reviews }: NextProps) {
                 </p>
               ) : (
                 wait &&
-                wait !== "a free slot" &&
                 !status?.held && (
                   <p className="why">
                     <Words text={`Waits for ${wait}`} />
@@ -204,6 +208,7 @@ function Next({ name, queue, status, reviews }: NextProps) {
 
 function Stuck({ id }: { id: string }) {
   const issue = useRecord("issues", id);
+  const asked = useWaiting(id).find((item) => item.kind !== "alert");
   if (!issue || groupOf(issue.state) !== "stuck") return null;
   return (
     <li>
@@ -212,7 +217,20 @@ function Stuck({ id }: { id: string }) {
         <IssueMenu id={id} />
       </div>
       <p className="why card-title">
-        <Words text={`${spoken(issue.state)}: ${unmarked(issue.reason)}`} />
+        <Words
+          text={`${spoken(issue.state)}: ${unmarked(issue.reason).replace(/; `acc retry .*/, "")}`}
+        />
+      </p>
+      <p className="why">
+        {asked ? (
+          <Link href={`/inbox/${asked.id}`} className="link">
+            Decide
+          </Link>
+        ) : (
+          <Button tone="quiet" className="link" onClick={() => retry(id)}>
+            Retry…
+          </Button>
+        )}
       </p>
     </li>
   );

@@ -2,7 +2,8 @@ import { Pause, Play, Plus } from "lucide-react";
 import { useAnswer } from "../engine/answers";
 import { api, command } from "../engine/api";
 import { useSocket } from "../engine/connection";
-import { useProject, useTable, useVersion } from "../engine/mirror";
+import { useProject, useTable, useVersion, useWhere } from "../engine/mirror";
+import type { Assignment } from "../engine/schema";
 import { newIssue } from "../issues/IssueForm";
 import { NoAgents } from "../settings/Agents";
 import { Button } from "../ui/Button";
@@ -16,12 +17,18 @@ import { MoveArea } from "./Movable";
 import { activity } from "./Now";
 import "./canvas.css";
 
+const isOpen = (assignment: Assignment) => assignment.status !== "closed";
+
 export function Canvas() {
   const { agents } = useProject().config;
   const version = useVersion("projects", "assignments", "issues", "agents", "logins", "budgets");
   const team = useAnswer("team", () => api.GET("/api/team"), version).data;
   const paused = useTable("agents").filter((each) => each.paused && each.id in agents);
   const names = Object.keys(agents);
+  // An agent that was removed keeps a card for as long as it has work.
+  const cards = [
+    ...new Set([...names, ...useWhere("assignments", isOpen).map((each) => each.agent)]),
+  ];
   const allPaused = paused.length === names.length;
   useSocket("/activity/socket", { heard: activity.set });
 
@@ -53,16 +60,16 @@ export function Canvas() {
   return (
     <Page title="Canvas" tools={tools}>
       <MoveArea>
-        {names.length ? (
+        {cards.length ? (
           <Scroll label="Team">
             <div className="canvas">
               <Glance />
               <div className="agents">
-                {Object.entries(agents).map(([name, config]) => (
+                {cards.map((name) => (
                   <AgentCard
                     key={name}
                     name={name}
-                    config={config}
+                    config={agents[name]}
                     status={team?.agents.find((each) => each.name === name)}
                   />
                 ))}

@@ -2,12 +2,12 @@
 
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { useRecord, useWhere } from "../engine/mirror";
+import { useProject, useRecord, useTable, useWhere } from "../engine/mirror";
 import type { Issue, Submission } from "../engine/schema";
 import { Headline } from "../inbox/Inbox";
 import { KindIcon, useWaiting } from "../inbox/Waiting";
 import { IssueLink } from "../issues/IssueLink";
-import { isMerged } from "../issues/states";
+import { groupOf, isMerged } from "../issues/states";
 import { number } from "../ui/format";
 import { Mark } from "../ui/marks";
 
@@ -21,17 +21,31 @@ const STAGES: Partial<Record<Submission["stage"], string>> = {
 
 const isBeingProved = (submission: Submission) => submission.stage in STAGES;
 
+const isStuck = (issue: Issue) => groupOf(issue.state) === "stuck" && issue.blocker?.on !== "issue";
+
 export function Glance() {
   const waiting = useWaiting();
+  const stuck = useWhere("issues", isStuck).filter(
+    ({ id }) => !waiting.some((item) => item.issue === id),
+  );
+  const { config, kill_switch: stopped } = useProject();
+  const unable = useTable("agents").filter(
+    (agent) => agent.problems.length && agent.id in config.agents,
+  );
+  const calm = stopped
+    ? "Nothing runs until you release Stop all."
+    : unable.length
+      ? `${unable.map((agent) => agent.id).join(", ")} cannot run.`
+      : "Nothing. You can walk away.";
   const proving = useWhere("submissions", isBeingProved);
   const merged = useWhere("issues", isMerged).toSorted((a, b) => b.merged_at - a.merged_at);
   return (
     <div className="glance">
       <Tile
         title="Needs you"
-        href="/inbox"
-        count={waiting.length}
-        none="Nothing. You can walk away."
+        href={waiting.length ? "/inbox" : "/issues?state=stuck"}
+        count={waiting.length + stuck.length}
+        none={calm}
         urgent
       >
         {waiting.slice(0, SHOWN).map((item) => (
@@ -42,6 +56,9 @@ export function Glance() {
               <Headline item={item} />
             </span>
           </Link>
+        ))}
+        {stuck.slice(0, Math.max(0, SHOWN - waiting.length)).map(({ id }) => (
+          <IssueLink key={id} id={id} />
         ))}
       </Tile>
       <Tile

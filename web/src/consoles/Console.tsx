@@ -8,6 +8,7 @@ import { useWaiting, Waiting } from "../inbox/Waiting";
 import { IssueLink } from "../issues/IssueLink";
 import { Button } from "../ui/Button";
 import { ask } from "../ui/dialogs";
+import { useDraft } from "../ui/drafts";
 import { amount, count } from "../ui/format";
 import { Avatar } from "../ui/marks";
 import { Notice } from "../ui/Notice";
@@ -88,7 +89,10 @@ export const Console = memo(({ id, onClose }: { id: string; onClose(id: string):
           onStopFinding={() => setView("plain")}
         />
       )}
-      <footer>{isLive ? <Say run={run} /> : <Ending run={run} />}</footer>
+      <footer>
+        {!isLive && <Ending run={run} />}
+        <Say run={run} />
+      </footer>
     </section>
   );
 });
@@ -99,21 +103,26 @@ function stop({ id, issue, agent }: Run) {
 }
 
 function Say({ run }: { run: Run }) {
-  const [text, setText] = useState("");
+  const [text = "", setText] = useDraft<string>(run.id);
+  const isLive = run.ended === null;
   const waiting = useWaiting(run.issue);
   async function send() {
     if (!text.trim()) return;
     setText("");
-    await command("send_message", { run: run.id, text }).catch((refusal) => {
+    const sent = isLive
+      ? command("send_message", { run: run.id, text })
+      : command("retry", { issue: run.issue, message: text });
+    await sent.catch((refusal) => {
       setText(text);
       throw refusal;
     });
   }
   function pressed(event: React.KeyboardEvent) {
-    if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+    if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing || !isLive) return;
     event.preventDefault();
     attempt(send);
   }
+  if (!isLive && !text) return null;
   return (
     <>
       <Waiting items={waiting} />
@@ -126,7 +135,11 @@ function Say({ run }: { run: Run }) {
           onChange={(event) => setText(event.target.value)}
           onKeyDown={pressed}
         />
-        <Button icon={ArrowUp} label="Send" onClick={send} />
+        {isLive ? (
+          <Button icon={ArrowUp} label="Send" onClick={send} />
+        ) : (
+          <Button onClick={send}>Retry with this</Button>
+        )}
       </div>
     </>
   );

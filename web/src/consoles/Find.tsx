@@ -4,6 +4,8 @@ import { Button } from "../ui/Button";
 import { number } from "../ui/format";
 import { type Row, searchable } from "./transcript";
 
+const MOST_MARKS = 300;
+
 type Props = { rows: Row[]; version: number; onFound(row: number | null): void; onClose(): void };
 
 /** Searches the whole transcript, of which the browser's own search would see only a screenful. */
@@ -75,7 +77,7 @@ function highlight(list: Element | null | undefined, query: string) {
       const text = node.data.toLowerCase();
       for (
         let at = text.indexOf(query);
-        at >= 0 && at + query.length <= node.length;
+        at >= 0 && at + query.length <= node.length && mine.length < MOST_MARKS;
         at = text.indexOf(query, at + query.length)
       ) {
         const range = new Range();

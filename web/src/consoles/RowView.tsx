@@ -1,12 +1,12 @@
-import { parsePatch } from "diff";
 import { FilePen, MessageCircleQuestion, Wrench } from "lucide-react";
 import { memo, useMemo, useState } from "react";
 import { DiffLine, Tally } from "../diff/DiffLine";
-import { hunkRows } from "../diff/rows";
+import { editRows } from "../diff/rows";
 import { count, number, uncoloured, visible } from "../ui/format";
+import { Markdown } from "../ui/Markdown";
 import { Badge, Mark } from "../ui/marks";
 import { Notice } from "../ui/Notice";
-import { Code, Markdown } from "../ui/Text";
+import { Clipped, Code } from "../ui/Text";
 import type { Row } from "./transcript";
 
 const DIFF_LINES = 12;
@@ -75,7 +75,9 @@ function Command({ row: { text, result, tests, denied }, found, live }: Props<"c
     <div className="call boxed">
       <div className="call-head">
         <span className="muted mono fixed">$</span>
-        <pre className="grow">{visible(found ? text : text.slice(0, LONGEST_LINE))}</pre>
+        <pre className="grow">
+          <Clipped text={text} at={found ? text.length : LONGEST_LINE} />
+        </pre>
         {tests && (
           <Badge tone={tests.failed ? "bad" : tests.passed ? "good" : "unsure"}>
             {[
@@ -104,7 +106,7 @@ function Command({ row: { text, result, tests, denied }, found, live }: Props<"c
 
 function Edit({ row: { text, diff, cut, denied }, worktree, found }: Props<"edit">) {
   const [whole, setWhole] = useState(false);
-  const rows = useMemo(() => hunkRows(diff ? (parsePatch(diff)[0]?.hunks ?? []) : []), [diff]);
+  const rows = useMemo(() => editRows(diff ?? ""), [diff]);
   const shown = whole || found ? rows : rows.slice(0, DIFF_LINES);
   const tally = (kind: string) => rows.filter((each) => each.kind === kind).length;
   return (

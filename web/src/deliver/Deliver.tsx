@@ -10,7 +10,7 @@ import { recordRelease } from "../issues/Releases";
 import { Button } from "../ui/Button";
 import { capital, count, number, short, spoken } from "../ui/format";
 import { Badge, type Tone } from "../ui/marks";
-import { Notice } from "../ui/Notice";
+import { Notice, Unanswered } from "../ui/Notice";
 import { Page, Scroll, Section } from "../ui/Page";
 import { Words } from "../ui/Text";
 import { toast } from "../ui/toasts";
@@ -37,7 +37,11 @@ export async function sync() {
 
 export function Deliver() {
   const version = useVersion("projects", "changes", "updates", "submissions", "offers", "issues");
-  const { data: status, refresh } = useAnswer("status", () => api.GET("/api/status"), version);
+  const {
+    data: status,
+    refusal,
+    refresh,
+  } = useAnswer("status", () => api.GET("/api/status"), version);
   const offers = useTable("offers").slice(-RECENT).reverse();
   const updates = useTable("updates").slice(-RECENT).reverse();
   const tools = (
@@ -48,6 +52,7 @@ export function Deliver() {
   return (
     <Page title="Deliver" tools={tools}>
       <Scroll label="Delivery">
+        <Unanswered refusal={refusal} />
         {status && (
           <div className="prose">
             <Standing status={status} />
@@ -58,7 +63,6 @@ export function Deliver() {
                   <OfferView
                     key={offer.id}
                     offer={offer}
-                    unshipped={status.upstream?.unshipped ?? []}
                     isLatest={offer === offers[0]}
                     onDelivered={refresh}
                   />

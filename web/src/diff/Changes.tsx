@@ -1,5 +1,5 @@
 import { ChevronRight, FileDiff, MessageSquarePlus, RefreshCw } from "lucide-react";
-import { type ReactNode, useMemo, useRef, useState } from "react";
+import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import { useAnswer } from "../engine/answers";
 import { api, ofIssue } from "../engine/api";
 import { useRecord, useSeq } from "../engine/mirror";
@@ -8,7 +8,7 @@ import { groupOf, isMerged } from "../issues/states";
 import { Button } from "../ui/Button";
 import { count, short, visible } from "../ui/format";
 import { stepThroughRows, useKeys } from "../ui/keys";
-import { Empty, Refused } from "../ui/Notice";
+import { Empty, Notice, Refused } from "../ui/Notice";
 import { When } from "../ui/Page";
 import { type ListHandle, VirtualList } from "../ui/VirtualList";
 import { CommentBox, SendButton, sendComments } from "./Comments";
@@ -16,8 +16,15 @@ import { DiffLine, Tally } from "./DiffLine";
 import { type Anchor, anchorOf, isAt, useDrafts } from "./drafts";
 import { diffRows, type FileHead, type Row } from "./rows";
 
+type Props = {
+  id: string;
+  lead?: ReactNode;
+  /** With the commit whose diff is on the screen, or nothing if the engine refused to give it. */
+  onShown?(head: string): void;
+};
+
 /** An issue's diff, under `lead`, if there is one. Any line takes a comment for the author. */
-export function Changes({ id, lead }: { id: string; lead?: ReactNode }) {
+export function Changes({ id, lead, onShown }: Props) {
   const issue = useRecord("issues", id);
   const ask = () => api.GET("/api/issues/{key}/diff", ofIssue(id));
   // A new handoff is a new question: its evidence must never show over the diff before it.
@@ -39,6 +46,10 @@ export function Changes({ id, lead }: { id: string; lead?: ReactNode }) {
     [all, folded],
   );
   const [editing, setEditing] = useState<Anchor | null>(null);
+  const head = diff?.head ?? (refusal && refusal.code !== "offline" ? "" : undefined);
+  useEffect(() => {
+    if (head !== undefined) onShown?.(head);
+  }, [head, onShown]);
   const drafts = useDrafts(id);
   const list = useRef<ListHandle>(null);
   const group = issue && groupOf(issue.state);
@@ -112,12 +123,18 @@ export function Changes({ id, lead }: { id: string; lead?: ReactNode }) {
   }
 
   const sum = (name: "added" | "removed") => files.reduce((total, each) => total + each[name], 0);
+  const binary = files.filter((file) => file.note.includes("binary")).length;
+  const unseen = [
+    binary && count(binary, "binary file"),
+    diff?.redacted && "what looks like a secret",
+  ].filter(Boolean);
   const before = (
     <>
       {lead}
       {sent && sent.length > 0 && <Sent batches={sent} />}
       <div className="diff-head">
         <Refused refusal={refusal} />
+        {!diff && !refusal && <p className="muted">Loading the changes…</p>}
         {diff && (
           <>
             <h2>{count(files.length, "file")} changed</h2>
@@ -146,6 +163,14 @@ export function Changes({ id, lead }: { id: string; lead?: ReactNode }) {
           </>
         )}
       </div>
+      {unseen.length > 0 && diff && (
+        <div className="unseen-parts">
+          <Notice
+            tone="warn"
+            text={`Not shown here: ${unseen.join(", and ")}. See \`git diff ${short(diff.base)} ${short(diff.head)}\`.`}
+          />
+        </div>
+      )}
     </>
   );
   return (
@@ -159,9 +184,7 @@ export function Changes({ id, lead }: { id: string; lead?: ReactNode }) {
         draw={draw}
         isStop={(row) => row.kind === "file" || (takesComments && row.kind !== "gap")}
       />
-      <div className="send-comments">
-        <SendButton issue={id} />
-      </div>
+      <div className="send-comments">{takesComments && <SendButton issue={id} />}</div>
     </div>
   );
 }

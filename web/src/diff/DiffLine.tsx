@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { visible } from "../ui/format";
+import { Clipped } from "../ui/Text";
 import type { HunkRow } from "./rows";
 import "./diff.css";
 
@@ -8,16 +8,19 @@ const LONGEST = 5000;
 
 /** `gutter` lies over the line's numbers. */
 export function DiffLine({ row, gutter }: { row: HunkRow; gutter?: ReactNode }) {
-  if (row.kind === "gap") return <div className="diff-line gap">{row.code}</div>;
-  const over = row.code.length - LONGEST;
+  if (row.kind === "gap")
+    return (
+      <div className="diff-line gap exact">
+        <Clipped text={row.code} at={LONGEST} />
+      </div>
+    );
   return (
     <div className={`diff-line ${row.kind}`}>
       <span className="number old">{row.old}</span>
       <span className="number">{row.now}</span>
       <span className="sign">{SIGNS[row.kind]}</span>
       <span className="text">
-        {visible(row.code.slice(0, LONGEST))}
-        {over > 0 && <b className="warn"> and {over} more characters</b>}
+        <Clipped text={row.code} at={LONGEST} />
       </span>
       {gutter}
     </div>

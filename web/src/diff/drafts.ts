@@ -14,6 +14,7 @@ const drafts = createStore(read());
 
 addEventListener("storage", () => drafts.set(read()));
 
+export const useAllDrafts = drafts.use;
 export const useDrafts = (issue: string) => drafts.use()[issue] ?? NONE;
 
 export function anchorOf(line: Line & { path: string }): Anchor {

@@ -5,7 +5,7 @@ export type FileHead = { kind: "file"; path: string; note: string; added: number
 export type HunkRow = Line | { kind: "gap"; code: string };
 export type Row = FileHead | (HunkRow & { path: string });
 
-export function hunkRows(hunks: StructuredPatchHunk[]): HunkRow[] {
+function hunkRows(hunks: StructuredPatchHunk[]): HunkRow[] {
   const rows: HunkRow[] = [];
   // Carriage returns show only where some lines lack them, since then they may be the change.
   const allCrlf = hunks.every(({ lines }) => lines.every((line) => /\r$|^\\/.test(line)));
@@ -25,8 +25,34 @@ export function hunkRows(hunks: StructuredPatchHunk[]): HunkRow[] {
 
 /** A whole `git diff`, as a heading and lines for each file. */
 export function diffRows(text: string): Row[] {
-  return text.trim() ? parsePatch(text).flatMap(fileRows) : [];
+  return text
+    .split(/(?<=\n)(?=diff --git )/)
+    .filter(Boolean)
+    .flatMap((part) => {
+      const file = parsed(part);
+      if (file) return fileRows(file);
+      const path = part.slice(0, part.indexOf("\n"));
+      const head: Row = { kind: "file", path, note: "as git printed it", added: 0, removed: 0 };
+      return [head, ...raw(part).map((row) => ({ ...row, path }))];
+    });
 }
+
+/** One file's hunks, with no header. */
+export function editRows(text: string): HunkRow[] {
+  const file = parsed(text);
+  return file ? hunkRows(file.hunks) : raw(text);
+}
+
+/** Redaction can leave a patch that no longer adds up. It must show all the same. */
+function parsed(text: string) {
+  try {
+    return parsePatch(text)[0];
+  } catch {
+    return undefined;
+  }
+}
+
+const raw = (text: string): HunkRow[] => text.split("\n").map((code) => ({ kind: "gap", code }));
 
 function fileRows(file: StructuredPatch): Row[] {
   const [before, after] = [file.oldFileName, file.newFileName].map(

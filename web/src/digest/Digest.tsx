@@ -7,8 +7,8 @@ import { useVersion } from "../engine/mirror";
 import type { Digest as Summary } from "../engine/schema";
 import { issuePath, KeyLink } from "../issues/IssueLink";
 import { type State, StateIcon } from "../issues/states";
-import { amount, count, money, number, when } from "../ui/format";
-import { Empty } from "../ui/Notice";
+import { amount, count, money, number, unmarked, when } from "../ui/format";
+import { Empty, Unanswered } from "../ui/Notice";
 import { Page, Scroll, Section, Tabs, useQuery, When } from "../ui/Page";
 import { Words } from "../ui/Text";
 
@@ -30,7 +30,7 @@ export function Digest() {
   const left = useRef<number>(undefined);
   const since = () => (Number(hours) ? Date.now() / 1000 - Number(hours) * 3600 : left.current);
   const ask = () => api.GET("/api/digest", { params: { query: { since: since() } } });
-  const { data } = useAnswer(hours, ask, useVersion("issues", "decisions", "alerts"));
+  const { data, refusal } = useAnswer(hours, ask, useVersion("submissions", "decisions", "alerts"));
   if (!hours) left.current ??= data?.since;
   const tabs = Object.entries(SPANS).map(([value, label]) => ({
     label,
@@ -40,6 +40,7 @@ export function Digest() {
   tabs.unshift(...tabs.splice(-1));
   return (
     <Page title="Digest" tools={<Tabs label="Period" tabs={tabs} />}>
+      <Unanswered refusal={refusal} />
       {data && <Told digest={data} />}
     </Page>
   );
@@ -81,7 +82,7 @@ function Told({ digest }: { digest: Summary }) {
                   <div className="grow">
                     {line.title}
                     <small>
-                      <Words text={line.text} />
+                      <Words text={unmarked(line.text)} />
                     </small>
                   </div>
                 </Link>

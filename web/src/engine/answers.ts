@@ -1,7 +1,7 @@
 /** What the engine works out, or keeps apart from its records: asked for, and kept fresh. */
 
 import { useEffect, useEffectEvent, useRef, useState } from "react";
-import { api, ofIssue, Refusal, reply } from "./api";
+import { api, OFFLINE, ofIssue, Refusal, reply } from "./api";
 import { link } from "./connection";
 import { useSeq } from "./mirror";
 
@@ -49,7 +49,8 @@ export function useAnswer<T>(
   // biome-ignore lint/correctness/useExhaustiveDependencies: each is a reason to ask again
   useEffect(() => void refresh.current(), [subject, online, stamp]);
 
-  return { ...(last?.subject === subject ? last : {}), refresh: () => refresh.current() };
+  const none = online || subject === null ? {} : { refusal: OFFLINE };
+  return { ...(last?.subject === subject ? last : none), refresh: () => refresh.current() };
 }
 
 export function useIssueDetail(key: string | null) {

@@ -17,6 +17,12 @@ export class Refusal extends Error {
   }
 }
 
+export const OFFLINE = new Refusal(
+  "offline",
+  "The engine is not answering.",
+  "Start it with `acc up`.",
+);
+
 export const api = createClient<paths>();
 
 api.use({
@@ -26,7 +32,7 @@ api.use({
     const { error } = await response.json();
     throw new Refusal(error.code, error.cause, error.remedy);
   },
-  onError: () => new Refusal("offline", "The engine is not answering.", "Start it with `acc up`."),
+  onError: () => OFFLINE,
 });
 
 /** A call's reply. A refusal has been thrown by then. */

@@ -8,6 +8,7 @@ import { session, takeCode } from "./session";
 import { createStore } from "./store";
 
 const RETRY = 1000;
+const HEARTBEAT = 10_000;
 
 export const link = createStore<"connecting" | "online" | "offline" | "signed_out">("connecting");
 export const about = createStore<About | null>(null);
@@ -39,14 +40,23 @@ async function signIn() {
 
 async function follow() {
   // A refused socket does not say why, so this asks first.
-  const engine = await reply(api.GET("/api/about"));
+  const engine = await askAbout();
   if (engine.build !== (about.get() ?? engine).build) location.reload();
   about.set(engine);
   const socket = open(mirror.seq() === null ? "/socket" : `/socket?since=${mirror.seq()}`);
   socket.onopen = () => link.set("online");
   socket.onmessage = (message) => mirror.store(JSON.parse(message.data));
-  await new Promise((closed) => socket.addEventListener("close", closed));
+  let heartbeat = 0;
+  await new Promise((gone) => {
+    socket.onclose = gone;
+    // An engine that hangs closes no socket.
+    heartbeat = setInterval(() => document.hidden || askAbout().catch(gone), HEARTBEAT);
+  });
+  clearInterval(heartbeat);
+  socket.close();
 }
+
+const askAbout = () => reply(api.GET("/api/about", { signal: AbortSignal.timeout(HEARTBEAT / 2) }));
 
 function open(path: string) {
   return new WebSocket(`ws://${location.host}/api${path}`, ["acc", session.get()]);

@@ -43,6 +43,7 @@ function table<Name extends TableName>(name: Name) {
 export const mirror = {
   seq: () => seq,
   find: <Name extends TableName>(name: Name, id: string) => table(name).records.get(id),
+  all: <Name extends TableName>(name: Name) => table(name).list,
   store(update: StateUpdate) {
     for (const [name, records] of Object.entries(update.records)) {
       table(name as TableName).store(records, update.type === "state");

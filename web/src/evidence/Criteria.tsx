@@ -13,7 +13,9 @@ export function Criteria({ results }: { results: CriterionResult[] }) {
             <Mark tone={result.met === null ? "none" : result.met ? "good" : "bad"} />
             <div className="grow">
               <Words text={result.text} />
-              <small>{howMet(result)}</small>
+              <small>
+                <Words text={howMet(result)} />
+              </small>
             </div>
           </li>
         ))}

@@ -2,10 +2,11 @@
 
 import type { Check, Claim, IssueDetail, Review } from "../engine/schema";
 import { actorName, capital, count, short, spoken, visible } from "../ui/format";
+import { Markdown } from "../ui/Markdown";
 import { Badge, type Tone } from "../ui/marks";
 import { Notice } from "../ui/Notice";
 import { Section } from "../ui/Page";
-import { Markdown, Words } from "../ui/Text";
+import { Words } from "../ui/Text";
 import { Checks, outcomeOf } from "./Checks";
 import { Criteria } from "./Criteria";
 import "./evidence.css";

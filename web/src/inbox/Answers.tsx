@@ -5,6 +5,7 @@ import { command } from "../engine/api";
 import type { Item } from "../engine/schema";
 import { Button } from "../ui/Button";
 import { ask, confirming } from "../ui/dialogs";
+import { useDraft } from "../ui/drafts";
 import { count } from "../ui/format";
 import { MOD, submitOnModEnter, useKeys } from "../ui/keys";
 import type { Action } from "../ui/Menu";
@@ -24,13 +25,21 @@ const VERBS: Record<string, [yes: string, no: string]> = {
 };
 const WITHOUT_WORDS = "With no reason it is shelved, since the author could only guess.";
 
-type Props = { item: Item; retry?: Action; onAnswered(): void };
+type Props = {
+  item: Item;
+  /** Whether the diff of the very commit that it is about is on the screen. */
+  diff: "shown" | "loading" | "missing";
+  retry?: Action;
+  onAnswered(): void;
+};
 
-export function Answers({ item, retry, onAnswered }: Props) {
-  const [ready, setReady] = useState(false);
+export function Answers({ item, diff, retry, onAnswered }: Props) {
+  const [looked, setLooked] = useState(false);
+  const [text = "", setText] = useDraft<string>(item.id);
+  const ready = looked && diff !== "loading";
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => {
-    const timer = setTimeout(() => setReady(true), FIRST_LOOK);
+    const timer = setTimeout(() => setLooked(true), FIRST_LOOK);
     return () => clearTimeout(timer);
   }, []);
 
@@ -44,11 +53,14 @@ export function Answers({ item, retry, onAnswered }: Props) {
       if (item.kind === "merge" && approve) toast(`${item.issue} is in the merge queue.`);
       onAnswered();
     });
+  const doubt = unsent
+    ? `You have not sent ${count(unsent, "comment")} to the author.`
+    : diff === "missing" && "The diff of this commit could not be shown.";
   const approve = () =>
-    unsent
+    doubt
       ? ask({
           title: `${yes} all the same?`,
-          text: `You have not sent ${count(unsent, "comment")} to the author.`,
+          text: doubt,
           confirm: yes,
           act: () => answer(true),
         })
@@ -60,7 +72,7 @@ export function Answers({ item, retry, onAnswered }: Props) {
           title: `${no}: ${item.issue ?? item.id}`,
           text:
             item.evidence && ["merge", "review"].includes(item.kind) ? WITHOUT_WORDS : undefined,
-          words: "What should the agent know?",
+          words: item.kind === "rework" ? "Reason (optional)" : "What should the agent know?",
           confirm: no as string,
           act: (reason) => answer(false, reason),
         });
@@ -71,10 +83,9 @@ export function Answers({ item, retry, onAnswered }: Props) {
   });
 
   if (isQuestion) {
-    const words = () => box.current?.value ?? "";
     const send = (event: React.SubmitEvent) => {
       event.preventDefault();
-      attempt(() => answer(true, words()));
+      attempt(() => answer(true, text));
     };
     return (
       <form className="answers" onSubmit={send} onKeyDown={submitOnModEnter}>
@@ -83,16 +94,18 @@ export function Answers({ item, retry, onAnswered }: Props) {
           aria-label="Your answer"
           placeholder="Your answer  (A)"
           rows={3}
+          value={text}
+          onChange={(event) => setText(event.target.value)}
           required
           onKeyDown={({ key }) => key === "Escape" && box.current?.blur()}
         />
         <Button type="submit" tone="primary" shortcut={`${MOD} ↵`} disabled={!ready}>
           Answer
         </Button>
-        <Button disabled={!ready} onClick={() => answer(true, words() && `Yes. ${words()}`)}>
+        <Button disabled={!ready} onClick={() => answer(true, text && `Yes. ${text}`)}>
           Yes
         </Button>
-        <Button disabled={!ready} onClick={() => answer(false, words())}>
+        <Button disabled={!ready} onClick={() => answer(false, text)}>
           No
         </Button>
       </form>

@@ -1,25 +1,27 @@
 import { CheckCheck, Inbox as InboxIcon } from "lucide-react";
 import { useEffect } from "react";
 import { Link, useLocation } from "wouter";
+import { useAllDrafts } from "../diff/drafts";
 import { useAnswer } from "../engine/answers";
 import { api, command } from "../engine/api";
 import { useRecord, useVersion } from "../engine/mirror";
 import type { Item } from "../engine/schema";
+import { Boundary } from "../ui/Boundary";
 import { Button } from "../ui/Button";
 import { ask } from "../ui/dialogs";
 import { count, spoken, unmarked } from "../ui/format";
 import { useKeys } from "../ui/keys";
-import { Empty } from "../ui/Notice";
+import { Empty, Unanswered } from "../ui/Notice";
 import { Page } from "../ui/Page";
 import { attempt } from "../ui/toasts";
 import { ItemView } from "./ItemView";
-import { KindIcon, useWaiting } from "./Waiting";
+import { KindIcon, useWaiting, withoutAnswers } from "./Waiting";
 
 /** The item in view changes only by the owner's hand, so that no key answers what they have not seen. */
 export function Inbox({ id }: { id?: string }) {
   const [, navigate] = useLocation();
   const version = useVersion("decisions", "alerts", "submissions", "checks");
-  const details = useAnswer("inbox", () => api.GET("/api/inbox"), version).data;
+  const { data: details, refusal } = useAnswer("inbox", () => api.GET("/api/inbox"), version);
   const waiting = useWaiting();
   const at = waiting.findIndex((each) => each.id === id);
   const item = at < 0 ? undefined : details?.find((each) => each.id === id);
@@ -28,14 +30,18 @@ export function Inbox({ id }: { id?: string }) {
   const step = (by: number) => () => go(waiting[at + by] ?? waiting[Math.max(at, 0)]);
   useKeys({ j: step(1), k: step(-1) }, true);
 
+  // Unless the owner has gone elsewhere while the answer was on its way.
+  const moveOn = () =>
+    location.pathname === `/inbox/${id}` && go(waiting[at + 1] ?? waiting[at - 1]);
+
   const first = waiting[0]?.id;
   useEffect(() => {
     if (!id && first) navigate(`/inbox/${first}`, { replace: true });
     document.querySelector(".inbox-list [aria-current]")?.scrollIntoView({ block: "nearest" });
   }, [id, first, navigate]);
 
-  const plain =
-    details?.filter((each) => each.kind === "merge" && !each.evidence?.flags.length) ?? [];
+  const drafts = useAllDrafts();
+  const plain = details?.filter((each) => each.flawless && !drafts[each.issue ?? ""]) ?? [];
   const tools = plain.length > 1 && (
     <Button icon={CheckCheck} onClick={() => mergeAll(plain, () => go())}>
       Merge the {plain.length} unflagged…
@@ -65,12 +71,20 @@ export function Inbox({ id }: { id?: string }) {
         </nav>
       )}
       {item && (
-        <ItemView
+        <Boundary
           key={item.id}
-          item={item}
-          onAnswered={() => go(waiting[at + 1] ?? waiting[at - 1])}
-        />
+          fallback={
+            <Empty
+              icon={InboxIcon}
+              title={`${item.id} could not be drawn`}
+              text="`acc inbox` shows it."
+            />
+          }
+        >
+          <ItemView item={item} onAnswered={moveOn} />
+        </Boundary>
       )}
+      {at >= 0 && <Unanswered refusal={refusal} />}
       {at < 0 && (id && waiting.length ? <Closed id={id} /> : <Clear />)}
     </Page>
   );
@@ -79,13 +93,16 @@ export function Inbox({ id }: { id?: string }) {
 /** A merge's own title starts with its commit, which tells little in a list. */
 export function Headline({ item }: { item: Pick<Item, "kind" | "issue" | "title"> }) {
   const issue = useRecord("issues", item.issue);
-  return (["merge", "review"].includes(item.kind) && issue?.title) || unmarked(item.title);
+  return (
+    (["merge", "review"].includes(item.kind) && issue?.title) ||
+    unmarked(withoutAnswers(item.title))
+  );
 }
 
 function mergeAll(items: Item[], then: () => void) {
   ask({
     title: `Merge ${count(items.length, "issue")}?`,
-    text: `${items.map((each) => each.issue).join(", ")} are reviewed and have no flags. Each is checked again as it merges.`,
+    text: `${items.map((each) => each.issue).join(", ")} are reviewed, with no flags and no comments of yours. Each is checked again as it merges.`,
     confirm: "Merge them",
     async act() {
       for (const { id } of items) await attempt(() => command("decide", { id, approve: true }));

@@ -1,27 +1,40 @@
 import { SquareTerminal } from "lucide-react";
+import { useState } from "react";
 import { Link } from "wouter";
 import { consolePath } from "../consoles/runs";
 import { TranscriptView } from "../consoles/TranscriptView";
 import { Changes } from "../diff/Changes";
 import { useIssueDetail } from "../engine/answers";
+import { useRecord } from "../engine/mirror";
 import type { Item } from "../engine/schema";
-import { Checks } from "../evidence/Checks";
 import { Proof, Verdicts } from "../evidence/Proof";
 import { actionsOn } from "../issues/actions";
 import { IssueLink } from "../issues/IssueLink";
-import { spoken, visible, when } from "../ui/format";
+import { count, spoken, visible, when } from "../ui/format";
 import { Badge } from "../ui/marks";
 import { Notice } from "../ui/Notice";
 import { Scroll } from "../ui/Page";
-import { Code, Markdown } from "../ui/Text";
+import { Code } from "../ui/Text";
 import { Answers } from "./Answers";
+import { withoutAnswers } from "./Waiting";
 
 /** One Decision or alert: the exact action, all that bears on it, and the answers. */
 export function ItemView({ item, onAnswered }: { item: Item; onAnswered(): void }) {
   const issue = useIssueDetail(item.issue).data;
-  const { evidence } = item;
+  const submission = useRecord("issues", item.issue)?.submission;
+  const [shown, setShown] = useState<string>();
+  // Work that is out of tries is judged by its last handoff.
+  const last = item.kind === "rework" &&
+    issue && { ...issue, checks: issue.checks.filter((each) => each.subject === submission) };
+  const evidence = item.evidence || last;
+  const needsDiff = item.evidence && ["merge", "review"].includes(item.kind);
+  const diff =
+    !needsDiff || shown === item.evidence?.sha
+      ? "shown"
+      : shown === undefined
+        ? "loading"
+        : "missing";
   const run = issue?.runs.at(-1);
-  const lastCheck = issue?.checks.at(-1);
   const retry =
     issue && item.kind === "alert" && actionsOn(issue).find((each) => each.option === "retry");
 
@@ -36,7 +49,9 @@ export function ItemView({ item, onAnswered }: { item: Item; onAnswered(): void 
           {item.irreversible && <Badge tone="bad">Cannot be undone</Badge>}
         </div>
         <h2 className="title">
-          {item.kind === "question" ? item.title.replace(/:.*/s, "") : visible(item.title)}
+          {item.kind === "question"
+            ? item.title.replace(/:.*/s, "")
+            : visible(withoutAnswers(item.title))}
         </h2>
         {item.issue && (
           <div className="about">
@@ -51,9 +66,6 @@ export function ItemView({ item, onAnswered }: { item: Item; onAnswered(): void 
         {evidence && <Verdicts evidence={evidence} />}
         <Detail item={item} />
         {item.remedy && <Notice tone="info" text={item.remedy} />}
-        {item.kind === "rework" && lastCheck?.status === "failed" && (
-          <Checks checks={[lastCheck]} />
-        )}
       </div>
       {evidence && <Proof evidence={evidence} />}
     </div>
@@ -62,7 +74,7 @@ export function ItemView({ item, onAnswered }: { item: Item; onAnswered(): void 
   return (
     <div className="inbox-item">
       {showsDiff ? (
-        <Changes id={item.issue as string} lead={lead} />
+        <Changes id={item.issue as string} lead={lead} onShown={setShown} />
       ) : (
         <>
           <Scroll label="Details">{lead}</Scroll>
@@ -81,18 +93,22 @@ export function ItemView({ item, onAnswered }: { item: Item; onAnswered(): void 
           )}
         </>
       )}
-      <Answers item={item} retry={retry || undefined} onAnswered={onAnswered} />
+      <Answers item={item} diff={diff} retry={retry || undefined} onAnswered={onAnswered} />
     </div>
   );
 }
 
 function Detail({ item: { kind, detail } }: { item: Item }) {
-  if (!detail) return null;
+  // The detail of a rework is what its author was told, and the evidence says the same.
+  if (!detail || kind === "rework") return null;
   if (kind === "merge") return <Notice tone="info" text={detail} />;
-  // What is to run, or be sent, is shown whole and exactly.
-  return ["question", "review"].includes(kind) ? (
-    <Markdown text={detail} />
-  ) : (
-    <Code text={detail} />
+  // What the owner agrees to is shown whole and exactly, so never as Markdown.
+  if (["question", "review"].includes(kind)) return <p className="exact">{visible(detail)}</p>;
+  const lines = detail.trimEnd().split("\n").length;
+  return (
+    <>
+      {lines > 5 && <p className="muted">{count(lines, "line")}:</p>}
+      <Code text={detail} />
+    </>
   );
 }

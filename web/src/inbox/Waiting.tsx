@@ -14,6 +14,7 @@ import { useMemo } from "react";
 import { Link } from "wouter";
 import { useWhere } from "../engine/mirror";
 import type { Alert, Decision, Item } from "../engine/schema";
+import { unmarked } from "../ui/format";
 import "./inbox.css";
 
 export type Summary = Pick<Item, "id" | "kind" | "issue" | "title"> & { critical?: boolean };
@@ -42,6 +43,10 @@ export function useWaiting(issue?: string): Summary[] {
   }, [decisions, alerts, issue]);
 }
 
+/** The buttons say what yes and no do, where a terminal needs it in the title. */
+export const withoutAnswers = (title: string) =>
+  title.replace(/\. Approve to [^.]*, or reject to [^.]*$/, "");
+
 export function KindIcon({ item }: { item: Summary }) {
   const Icon = item.critical ? Siren : (ICONS[item.kind] ?? Signpost);
   return (
@@ -53,7 +58,7 @@ export function Waiting({ items }: { items: Summary[] }) {
   return items.map((item) => (
     <Link key={item.id} href={`/inbox/${item.id}`} className="waiting">
       <KindIcon item={item} />
-      <span className="cut grow">{item.title}</span>
+      <span className="cut grow">{unmarked(withoutAnswers(item.title))}</span>
       <b>{item.kind === "alert" ? "Look" : "Decide"}</b>
       <ArrowRight aria-hidden />
     </Link>

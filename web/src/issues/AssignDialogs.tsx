@@ -1,16 +1,16 @@
 /** Who gets an issue, and on what terms. */
 
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { useAnswer, usePreflight } from "../engine/answers";
 import { api, command, ofIssue, Refusal } from "../engine/api";
-import { useProject, useRecord } from "../engine/mirror";
+import { mirror, useProject, useRecord } from "../engine/mirror";
 import type { Terms } from "../engine/schema";
 import { Button } from "../ui/Button";
 import { FormDialog, showDialog, type Values } from "../ui/dialogs";
 import { Field } from "../ui/Field";
 import { count, lines } from "../ui/format";
 import { Refused } from "../ui/Notice";
-import { toast } from "../ui/toasts";
+import { attempt, toast } from "../ui/toasts";
 import { Preflight } from "./Preflight";
 
 const REFUSALS_TOLD = 5;
@@ -56,6 +56,7 @@ export function AssignDialog({ keys }: { keys: string[] }) {
       extra={only && promptFirst}
       onSubmit={assign}
     >
+      {!only && <p className="muted card-title">{left.slice(0, 100).join(", ")}</p>}
       <AgentChoice
         value={agent}
         onChange={setAgent}
@@ -87,7 +88,20 @@ export function ReassignDialog({ id }: { id: string }) {
   );
 }
 
-export function TermsDialog({ id }: { id: string }) {
+/** It is held meanwhile, or a slot that came free would start it on the old terms. */
+export async function editTerms(issue: string) {
+  const wasHeld = mirror.find("assignments", mirror.find("issues", issue)?.assignment ?? "")?.terms
+    .held;
+  if (!wasHeld) await command("edit_terms", { issue, held: true });
+  showDialog(<TermsDialog id={issue} lent={!wasHeld} />);
+}
+
+/** A hold that is only `lent` ends with the dialog. */
+function TermsDialog({ id, lent }: { id: string; lent?: boolean }) {
+  useEffect(
+    () => () => void (lent && attempt(() => command("edit_terms", { issue: id, held: false }))),
+    [id, lent],
+  );
   const terms = useRecord("assignments", useRecord("issues", id)?.assignment)?.terms;
   const [edited, setEdited] = useState<string | null>(null);
   const ask = () => api.GET("/api/issues/{key}/prompt", ofIssue(id));
@@ -96,7 +110,7 @@ export function TermsDialog({ id }: { id: string }) {
   async function save(values: Values) {
     const prompt = edited ?? undefined;
     await command("edit_terms", { issue: id, prompt, ...termsIn(values) });
-    if (terms?.held && !values("via")) await command("start", { issue: id });
+    if (!lent && !values("via")) await command("start", { issue: id });
   }
   async function reset() {
     await command("edit_terms", { issue: id, prompt: null });
@@ -105,7 +119,7 @@ export function TermsDialog({ id }: { id: string }) {
 
   const extra = (
     <>
-      {terms?.held && (
+      {!lent && (
         <Button type="submit" name="via" value="hold">
           Save and hold
         </Button>
@@ -121,7 +135,7 @@ export function TermsDialog({ id }: { id: string }) {
     <FormDialog
       wide
       title={`${id} before dispatch`}
-      confirm={terms?.held ? "Save and start" : "Save"}
+      confirm={lent ? "Save" : "Save and start"}
       extra={extra}
       onSubmit={save}
     >

@@ -1,5 +1,5 @@
-import { ChevronRight, SearchX } from "lucide-react";
-import { useCallback } from "react";
+import { ChevronRight } from "lucide-react";
+import { useCallback, useEffect } from "react";
 import { Link } from "wouter";
 import { IssueTimeline } from "../audit/Timeline";
 import { Changes } from "../diff/Changes";
@@ -9,21 +9,20 @@ import type { Check, IssueDetail } from "../engine/schema";
 import { Proof, Verdicts } from "../evidence/Proof";
 import { useWaiting, Waiting } from "../inbox/Waiting";
 import { Button } from "../ui/Button";
-import { spoken } from "../ui/format";
-import { useKeys } from "../ui/keys";
+import { spoken, unmarked } from "../ui/format";
+import { Markdown } from "../ui/Markdown";
 import { Menu, MenuItems } from "../ui/Menu";
-import { Empty, Notice } from "../ui/Notice";
+import { Notice, Unanswered } from "../ui/Notice";
 import { Page, Scroll, Section, Tabs } from "../ui/Page";
-import { Markdown } from "../ui/Text";
-import { attempt } from "../ui/toasts";
-import { actionsOn, type Option } from "./actions";
+import { actionsOn } from "./actions";
 import { issuePath } from "./IssueLink";
+import { lastOpened } from "./IssueViews";
 import { Lifecycle } from "./Lifecycle";
 import { Properties } from "./Properties";
 import { Releases } from "./Releases";
 import { groupOf } from "./states";
 
-const UP_FRONT: (Option | undefined)[] = [
+const UP_FRONT: (string | undefined)[] = [
   "submit",
   "retry",
   "start",
@@ -36,10 +35,10 @@ const UP_FRONT: (Option | undefined)[] = [
 export function IssuePage({ id, tab }: { id: string; tab?: string }) {
   const { data: issue, refusal } = useIssueDetail(id);
   const actions = issue ? actionsOn(issue) : [];
-  const first = actions.find((each) => UP_FRONT.includes(each.option));
-  const press = (label: string) => () =>
-    attempt(() => actions.find((each) => each.label.startsWith(label))?.run());
-  useKeys({ a: press("Assign"), e: press("Edit issue") });
+  // What waits for an answer has its own banner.
+  const isAsked = useWaiting(issue?.key ?? id).some((item) => item.kind !== "alert");
+  const first = !isAsked && actions.find((each) => UP_FRONT.includes(each.option));
+  useEffect(() => lastOpened.set(id), [id]);
 
   const title = (
     <>
@@ -71,7 +70,7 @@ export function IssuePage({ id, tab }: { id: string; tab?: string }) {
   );
   return (
     <Page title={title} tools={tools}>
-      {refusal && <Empty icon={SearchX} title="No such issue" text={refusal.message} />}
+      <Unanswered title="No such issue" refusal={refusal} />
       {issue && (tab === "changes" ? <Changes id={issue.key} /> : <Overview issue={issue} />)}
     </Page>
   );
@@ -95,18 +94,17 @@ function Overview({ issue }: { issue: IssueDetail }) {
         <div className="prose">
           <div className="stack">
             <h2 className="title">{issue.title}</h2>
-            <Lifecycle
-              state={issue.state}
-              released={issue.needs.length + issue.releases.length > 0}
-            />
+            <Lifecycle issue={issue} handedOff={!!submission && !isOutdated} />
             <Waiting items={waiting} />
             {issue.reason && !waiting.length && (
               <Notice
                 tone={isStuck ? "warn" : "info"}
-                text={`${spoken(issue.state)}: ${issue.reason}`}
+                text={`${spoken(issue.state)}: ${unmarked(issue.reason)}`}
               />
             )}
-            {issue.waits_for && <Notice tone="info" text={`It waits for ${issue.waits_for}.`} />}
+            {issue.waits_for && !issue.options.includes("start") && (
+              <Notice tone="info" text={`It waits for ${issue.waits_for}.`} />
+            )}
           </div>
           {issue.body.trim() && <Markdown text={issue.body} />}
           {issue.handoff && (

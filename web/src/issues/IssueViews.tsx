@@ -1,7 +1,8 @@
-import { memo, useMemo } from "react";
+import { memo, useMemo, useState } from "react";
 import { Link } from "wouter";
 import { useRecord } from "../engine/mirror";
 import type { Issue } from "../engine/schema";
+import { createStore } from "../engine/store";
 import { number, spoken } from "../ui/format";
 import { Avatar, Badge } from "../ui/marks";
 import { VirtualList } from "../ui/VirtualList";
@@ -25,14 +26,27 @@ const BOARD_ORDER: Group[] = [
 ];
 const LABELS_SHOWN = 3;
 
+/** So that coming back to the list finds its place. */
+export const lastOpened = createStore("");
+export const chosen = createStore<string[]>([]);
+
+export function toggle(key: string) {
+  const now = chosen.get();
+  chosen.set(now.includes(key) ? now.filter((each) => each !== key) : [...now, key]);
+}
+
 export function List({ groups }: { groups: Grouped }) {
   const rows = useMemo(
     () => LIST_ORDER.flatMap((group) => (groups[group] ? [group, ...groups[group]] : [])),
     [groups],
   );
+  const [start] = useState(() =>
+    rows.findIndex((row) => typeof row !== "string" && row.id === lastOpened.get()),
+  );
   return (
     <VirtualList
       label="Issues"
+      start={start}
       rows={rows}
       height={36}
       keyOf={(row) => (typeof row === "string" ? row : row.id)}
@@ -80,6 +94,7 @@ function Heading({ group, groups }: { group: Group; groups: Grouped }) {
 
 const Row = memo(({ issue, tabIndex }: RowProps) => (
   <div className="issue-row">
+    <Choice id={issue.id} />
     <Link href={issuePath(issue.id)} tabIndex={tabIndex} data-row>
       <PriorityIcon priority={issue.priority} />
       <span className="key">{issue.id}</span>
@@ -113,6 +128,18 @@ const Card = memo(({ issue, tabIndex }: RowProps) => (
   </div>
 ));
 
+function Choice({ id }: { id: string }) {
+  return (
+    <input
+      type="checkbox"
+      aria-label={`Select ${id}`}
+      tabIndex={-1}
+      checked={chosen.use().includes(id)}
+      onChange={() => toggle(id)}
+    />
+  );
+}
+
 function Tags({ issue }: { issue: Issue }) {
   const submission = useRecord("submissions", issue.submission);
   const isFlagged = submission?.flags.length && !["returned", "void"].includes(submission.stage);
@@ -120,7 +147,9 @@ function Tags({ issue }: { issue: Issue }) {
     <>
       {isFlagged ? <Badge tone="warn">Flagged</Badge> : null}
       {issue.labels.slice(0, LABELS_SHOWN).map((label) => (
-        <Badge key={label}>{label}</Badge>
+        <Badge key={label}>
+          <span className="cut">{label}</span>
+        </Badge>
       ))}
     </>
   );

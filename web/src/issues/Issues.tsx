@@ -12,6 +12,7 @@ import { Page, Tabs, useQuery } from "../ui/Page";
 import { AssignDialog } from "./AssignDialogs";
 import { newIssue } from "./IssueForm";
 import { Board, type Grouped, List } from "./IssueViews";
+import { Selection } from "./Selection";
 import { matching } from "./search";
 import { byPriority, GROUPS, groupOf, PRIORITIES } from "./states";
 import "./issues.css";
@@ -113,11 +114,12 @@ export function Issues() {
       ) : (
         <List groups={groups} />
       )}
+      {!isBoard && <Selection />}
     </Page>
   );
 }
 
-/** By priority, and then newest first. */
+/** By priority, and then newest first. What is queued is in the order that it runs in. */
 function useGrouped(issues: Issue[], get: (name: string) => string): Grouped {
   const words = useDeferredValue(get("q"));
   const [state, agent, label, priority] = ["state", "agent", "label", "priority"].map(get);
@@ -133,6 +135,12 @@ function useGrouped(issues: Issue[], get: (name: string) => string): Grouped {
           (!priority || issue.priority === priority) &&
           (!agent || mirror.find("assignments", issue.assignment ?? "")?.agent === agent),
       );
-    return Object.groupBy(found.reverse().sort(byPriority), (issue) => groupOf(issue.state));
-  }, [issues, words, state, agent, label, priority, agent && assignments]);
+    const groups = Object.groupBy(found.reverse().sort(byPriority), (issue) =>
+      groupOf(issue.state),
+    );
+    const place = (issue: Issue) =>
+      mirror.find("assignments", issue.assignment ?? "")?.position ?? 0;
+    groups.queued?.sort((a, b) => place(a) - place(b));
+    return groups;
+  }, [issues, words, state, agent, label, priority, assignments]);
 }

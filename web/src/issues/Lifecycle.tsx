@@ -1,5 +1,6 @@
+import type { IssueDetail } from "../engine/schema";
 import { spoken } from "../ui/format";
-import type { State } from "./states";
+import { groupOf, type State } from "./states";
 
 const STEPS: [string, State[]][] = [
   ["Backlog", ["backlog", "selected"]],
@@ -14,15 +15,22 @@ const STEPS: [string, State[]][] = [
   ["Verified", ["verified"]],
 ];
 
-/** A state that is off the road, such as Blocked, marks no step. */
-export function Lifecycle({ state, released }: { state: State; released: boolean }) {
+export function Lifecycle({ issue, handedOff }: { issue: IssueDetail; handedOff: boolean }) {
+  const { state, needs, releases, review, runs } = issue;
+  const released = needs.length + releases.length > 0;
   const steps = STEPS.filter(([name]) => released || !["Candidate", "Deployed"].includes(name));
-  const at = steps.findIndex(([, states]) => states.includes(state));
+  const group = groupOf(state);
+  // Stuck work is off the road, so it is drawn where it left it.
+  const left: State = handedOff
+    ? review
+      ? "approved"
+      : "handoff_received"
+    : runs.length
+      ? "running"
+      : "next";
+  const at = steps.findIndex(([, states]) => states.includes(group === "stuck" ? left : state));
   return (
-    <ol
-      className={`lifecycle ${state === "verified" ? "done" : ""}`}
-      aria-label={`Lifecycle: ${spoken(state)}`}
-    >
+    <ol className="lifecycle" data-group={group} aria-label={`Lifecycle: ${spoken(state)}`}>
       {steps.map(([name], index) => (
         <li
           key={name}

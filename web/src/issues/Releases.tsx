@@ -74,7 +74,7 @@ export function Releases({ issue: { releases, needs } }: { issue: IssueDetail })
             <div className="grow">
               {kind ? `${spoken(kind)} evidence` : STEPS[state]}
               {source && ": "}
-              <Outside href={source}>{source}</Outside>
+              <Outside href={source} />
               <small>
                 Recorded by {actorName(actor)}
                 {commit && `, at ${short(commit)}`}

@@ -29,7 +29,7 @@ import { ask, confirming, showDialog } from "../ui/dialogs";
 import { count, short } from "../ui/format";
 import { type Action, Menu, MenuItems } from "../ui/Menu";
 import { toast } from "../ui/toasts";
-import { AssignDialog, ReassignDialog, TermsDialog } from "./AssignDialogs";
+import { AssignDialog, editTerms, ReassignDialog } from "./AssignDialogs";
 import { IssueForm } from "./IssueForm";
 import { recordRelease } from "./Releases";
 import { ReviewDialog } from "./ReviewDialog";
@@ -42,12 +42,12 @@ const ACTIONS: Record<Option, [string, LucideIcon, (key: string, issue: IssueDet
     retry: ["Retry…", RotateCw, retry],
     start: ["Start", Play, (issue) => command("start", { issue })],
     assign: ["Assign…", UserPlus, (key) => showDialog(<AssignDialog keys={[key]} />)],
-    edit_terms: [
-      "Edit prompt, scope and checks…",
-      FilePen,
-      (key) => showDialog(<TermsDialog id={key} />),
+    edit_terms: ["Edit prompt, scope and checks…", FilePen, editTerms],
+    review: [
+      "Review it myself…",
+      CheckCheck,
+      (_, issue) => showDialog(<ReviewDialog issue={issue} />),
     ],
-    review: ["Review it myself…", CheckCheck, (key) => showDialog(<ReviewDialog id={key} />)],
     reassign: ["Reassign…", Users, (key) => showDialog(<ReassignDialog id={key} />)],
     hold: ["Pause", Pause, (issue) => command("hold", { issue })],
     take: ["Take over…", Hand, take],
@@ -64,7 +64,7 @@ const ACTIONS: Record<Option, [string, LucideIcon, (key: string, issue: IssueDet
     cancel: ["Cancel issue…", Ban, cancel],
   };
 
-export function actionsOn(issue: IssueDetail): (Action & { option?: Option })[] {
+export function actionsOn(issue: IssueDetail): (Action & { option?: Option | "edit" })[] {
   const offered = (Object.keys(ACTIONS) as Option[]).filter((each) => issue.options.includes(each));
   const actions = offered.map((option) => {
     const [label, icon, run] = ACTIONS[option];
@@ -72,6 +72,7 @@ export function actionsOn(issue: IssueDetail): (Action & { option?: Option })[] 
     return { option, label, icon, danger, run: () => run(issue.key, issue) };
   });
   const edit = {
+    option: "edit" as const,
     label: "Edit issue…",
     icon: Pencil,
     run: () => showDialog(<IssueForm issue={issue} />),
@@ -89,6 +90,20 @@ export function actionsOn(issue: IssueDetail): (Action & { option?: Option })[] 
   ];
 }
 
+/** The issue whose row has the focus, or else the one whose page is open. */
+export function issueInView() {
+  const link = document.activeElement?.closest("a[data-row]")?.getAttribute("href");
+  return /^\/issues\/([^/]+)/.exec(link ?? location.pathname)?.[1] ?? null;
+}
+
+/** The first of these that the issue in view allows. */
+export async function actOnIssueInView(...options: (Option | "edit")[]) {
+  const key = issueInView();
+  if (!key) return;
+  const actions = actionsOn(await reply(api.GET("/api/issues/{key}", ofIssue(key))));
+  await actions.find(({ option }) => option && options.includes(option))?.run();
+}
+
 export function IssueMenu({ id, tabIndex }: { id: string; tabIndex?: number }) {
   return (
     <Menu label={`Actions on ${id}`} tabIndex={tabIndex}>
@@ -98,8 +113,10 @@ export function IssueMenu({ id, tabIndex }: { id: string; tabIndex?: number }) {
 }
 
 function Offered({ id }: { id: string }) {
-  const { data } = useIssueDetail(id);
-  return data && <MenuItems actions={actionsOn(data)} />;
+  const { data, refusal } = useIssueDetail(id);
+  return (
+    <MenuItems actions={data ? actionsOn(data) : [{ label: refusal?.message ?? "…", run() {} }]} />
+  );
 }
 
 export async function withdraw(issue: string, state: "backlog" | "selected") {
@@ -121,7 +138,7 @@ function cancel(issue: string) {
   });
 }
 
-function retry(issue: string) {
+export function retry(issue: string) {
   ask({
     title: `Retry ${issue}`,
     words: "Anything that the agent should know (optional)",

@@ -87,7 +87,7 @@ async function setUp() {
     "Wrote acc.toml",
     <>
       <Findings findings={findings} />
-      <p className="muted">Under Settings, you can read it over and try its checks.</p>
+      <p className="muted">Under Settings, you can change its agents and checks, and try them.</p>
     </>,
   );
 }

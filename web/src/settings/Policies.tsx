@@ -1,13 +1,11 @@
-import { useState } from "react";
-import { command, Refusal } from "../engine/api";
+import { command } from "../engine/api";
 import { useProject, useTable } from "../engine/mirror";
 import type { Config, RulesConfig } from "../engine/schema";
 import { Button } from "../ui/Button";
 import { capital, visible } from "../ui/format";
-import { Refused } from "../ui/Notice";
 import { Section } from "../ui/Page";
-import { toast } from "../ui/toasts";
-import { changesIn, type Setting, SettingField, save } from "./fields";
+import type { Setting } from "./fields";
+import { SettingsForm } from "./SettingsForm";
 
 const RULES: Record<keyof RulesConfig, string> = {
   refill: "Start the next queued issue when a slot is free.",
@@ -83,53 +81,7 @@ function groupsOf(config: Config): Record<string, Setting[]> {
   };
 }
 
-export function Policies() {
-  const groups = groupsOf(useProject().config);
-  // Settings that changed elsewhere replace those shown.
-  return <PolicyForm key={JSON.stringify(groups)} groups={groups} />;
-}
-
-function PolicyForm({ groups }: { groups: Record<string, Setting[]> }) {
-  const [changes, setChanges] = useState<ReturnType<typeof changesIn>>([]);
-  const [refusal, setRefusal] = useState<Refusal>();
-  function edited({ currentTarget: form }: React.SyntheticEvent<HTMLFormElement>) {
-    const data = new FormData(form);
-    setChanges(changesIn(Object.values(groups).flat(), (name) => String(data.get(name) ?? "")));
-  }
-  function submit(event: React.SubmitEvent) {
-    event.preventDefault();
-    save(changes).then(
-      () => toast("Saved to acc.toml, and in effect."),
-      (error) => setRefusal(Refusal.of(error)),
-    );
-  }
-  return (
-    <form className="policies" onChange={edited} onSubmit={submit} onReset={() => setChanges([])}>
-      {Object.entries(groups).map(([title, settings]) => (
-        <Section key={title} title={title}>
-          <div className="panel">
-            {settings.map((setting) => (
-              <SettingField key={setting.label} setting={setting} inline />
-            ))}
-          </div>
-        </Section>
-      ))}
-      {changes.length > 0 && (
-        <div className="unsaved">
-          <div className="grow">
-            {refusal ? <Refused refusal={refusal} /> : "Saving keeps your comments in acc.toml."}
-          </div>
-          <Button type="reset" tone="quiet">
-            Discard
-          </Button>
-          <Button type="submit" tone="primary">
-            Save
-          </Button>
-        </div>
-      )}
-    </form>
-  );
-}
+export const Policies = () => <SettingsForm groups={groupsOf(useProject().config)} />;
 
 export function Allowed() {
   const allowances = useTable("allowances").filter((each) => !each.revoked);

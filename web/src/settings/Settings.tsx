@@ -6,17 +6,20 @@ import { api, Refusal, reply } from "../engine/api";
 import { useProject } from "../engine/mirror";
 import type { SettingsFile } from "../engine/schema";
 import { Button } from "../ui/Button";
+import { useDraft } from "../ui/drafts";
 import { MOD, submitOnModEnter } from "../ui/keys";
 import { Notice, Refused } from "../ui/Notice";
 import { Page, Scroll, Tabs } from "../ui/Page";
 import { toast } from "../ui/toasts";
 import { Agents } from "./Agents";
+import { ChecksSettings } from "./ChecksSettings";
 import { Engine } from "./Engine";
 import { Allowed, Policies } from "./Policies";
 import "./settings.css";
 
 export const PARTS = {
   agents: "Agents",
+  checks: "Checks",
   policies: "Policies",
   allowed: "Allowed",
   file: "acc.toml",
@@ -55,7 +58,11 @@ export function Settings({ part = "" }: { part?: string }) {
             </Notice>
           )}
           {part === "agents" && <Agents />}
-          {part === "policies" && <Policies />}
+          {/* Only hidden, so that its edits outlast a look at another part. */}
+          <div hidden={part !== "policies"}>
+            <Policies />
+          </div>
+          {part === "checks" && <ChecksSettings runtimes={file.data?.runtimes} />}
           {part === "allowed" && <Allowed />}
           {part === "file" && <Editor file={file} />}
           {part === "engine" && <Engine />}
@@ -67,7 +74,7 @@ export function Settings({ part = "" }: { part?: string }) {
 
 function Editor({ file: { data: file, refresh } }: { file: Answer<SettingsFile> }) {
   /** With the version that it was made from, so that it cannot overwrite a later one. */
-  const [draft, setDraft] = useState<Pick<SettingsFile, "text" | "version">>();
+  const [draft, setDraft] = useDraft<Pick<SettingsFile, "text" | "version">>("acc.toml");
   const [refusal, setRefusal] = useState<Refusal>();
   if (!file) return null;
   function discard() {

@@ -8,6 +8,7 @@ import { Digest } from "../digest/Digest";
 import { link, signInProblem } from "../engine/connection";
 import { useProject } from "../engine/mirror";
 import { Inbox } from "../inbox/Inbox";
+import { actOnIssueInView } from "../issues/actions";
 import { newIssue } from "../issues/IssueForm";
 import { IssuePage } from "../issues/IssuePage";
 import { Issues } from "../issues/Issues";
@@ -17,7 +18,7 @@ import { Button } from "../ui/Button";
 import { Dialogs } from "../ui/dialogs";
 import { stepThroughRows, useKeys } from "../ui/keys";
 import { Empty, Notice } from "../ui/Notice";
-import { Toasts } from "../ui/toasts";
+import { attempt, Toasts } from "../ui/toasts";
 import { Scorecards } from "../usage/Scorecards";
 import { Usage } from "../usage/Usage";
 import { showPalette } from "./Palette";
@@ -60,6 +61,8 @@ function Shell() {
     "mod+k": showPalette,
     "mod+.": stopAll,
     c: newIssue,
+    a: section !== "inbox" && (() => attempt(() => actOnIssueInView("assign", "reassign"))),
+    e: () => attempt(() => actOnIssueInView("edit")),
     "?": showShortcuts,
     ...Object.fromEntries(PLACES.map(({ key, href }) => [`g ${key}`, () => navigate(href)])),
   });

@@ -14,7 +14,6 @@ import {
   SunMoon,
 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useRoute } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { verifyChain, verifyReceipt } from "../audit/Attest";
 import { isLive } from "../consoles/Consoles";
@@ -22,9 +21,9 @@ import { consolePath } from "../consoles/runs";
 import { sync } from "../deliver/Deliver";
 import { useIssueDetail } from "../engine/answers";
 import { command } from "../engine/api";
-import { useProject, useTable } from "../engine/mirror";
+import { mirror, useProject, useTable } from "../engine/mirror";
 import { KindIcon, useWaiting } from "../inbox/Waiting";
-import { actionsOn } from "../issues/actions";
+import { actionsOn, issueInView } from "../issues/actions";
 import { newIssue } from "../issues/IssueForm";
 import { issuePath } from "../issues/IssueLink";
 import { matching } from "../issues/search";
@@ -42,13 +41,15 @@ import { setTheme, THEMES, type Theme } from "./theme";
 type Choice = Action & { sign?: ReactNode; hint?: string };
 
 const MOST = 12;
+/** Some commands act at once, so a few stray letters must not bring one up. */
+const LEAST_TYPED = 4;
 const goTo = (href: string) => () => navigate(href);
 
-export const showPalette = () => showDialog(<Palette />);
+export const showPalette = () => showDialog(<Palette inView={issueInView()} />);
 
-function Palette() {
+function Palette({ inView }: { inView: string | null }) {
   const [query, setQuery] = useState("");
-  const groups = Object.entries(useChoices(query)).filter(([, choices]) => choices.length);
+  const groups = Object.entries(useChoices(query, inView)).filter(([, choices]) => choices.length);
   function choose(choice: Choice) {
     closeDialog();
     attempt(choice.run);
@@ -80,22 +81,29 @@ function Palette() {
             </Command.Group>
           ))}
         </Command.List>
-        {!groups.length && <p className="item muted">Nothing matches.</p>}
+        {!groups.length && (
+          <p className="item muted">
+            Nothing matches. To assign, take or retry an issue, add its key.
+          </p>
+        )}
       </Command>
     </Dialog>
   );
 }
 
-function useChoices(query: string): Record<string, Choice[]> {
+function useChoices(query: string, inView: string | null): Record<string, Choice[]> {
   const { config, kill_switch: stopped } = useProject();
-  const issue = useIssueDetail(useRoute("/issues/:key/:tab?")[1]?.key ?? null).data;
   const [issues, runs, waiting] = [useTable("issues"), useTable("runs"), useWaiting()];
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const typed = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const named = typed.find((word) => mirror.find("issues", word.toUpperCase()));
+  const issue = useIssueDetail(named ?? inView).data;
+  const words = typed.filter((word) => word !== named || typed.length === 1);
   const some = (choices: Choice[]) =>
     choices.filter(({ label }) =>
       words.every((word) => ` ${label.toLowerCase()}`.includes(` ${word}`)),
     );
-  const onceTyped = (choices: () => Choice[]) => (words.length ? some(choices()) : []);
+  const onceTyped = (choices: () => Choice[]) =>
+    query.trim().length >= LEAST_TYPED ? some(choices()) : [];
   const exact = query.trim().toUpperCase();
   const found = words.length ? issues.filter(matching(query)).reverse() : [];
   found.sort((a, b) => +(b.id === exact) - +(a.id === exact));
@@ -108,7 +116,9 @@ function useChoices(query: string): Record<string, Choice[]> {
 
   return {
     Issue: isKey ? issueChoices.slice(0, 1) : [],
-    [issue?.key ?? "This issue"]: some(issue ? actionsOn(issue) : []),
+    [issue?.key ?? "This issue"]: (isKey ? (all: Choice[]) => all : some)(
+      issue ? actionsOn(issue) : [],
+    ),
     Commands: [
       ...some([
         { label: "New issue", icon: Plus, hint: "C", run: newIssue },
@@ -120,6 +130,7 @@ function useChoices(query: string): Record<string, Choice[]> {
         { label: "Pause every agent", icon: Pause, run: () => command("pause", {}) },
         { label: "Resume every agent", icon: Play, run: () => command("resume", {}) },
         { label: "Sync with the upstream branch", icon: RefreshCw, run: sync },
+        { label: "Open a pull request, or land", icon: RefreshCw, run: goTo("/deliver") },
         { label: "Reload acc.toml", icon: RotateCw, run: reload },
         { label: "Verify a receipt…", icon: FileCheck, run: verifyReceipt },
         { label: "Verify the log", icon: FileCheck, run: verifyChain },

@@ -21,8 +21,9 @@ const GROUPS: Record<string, [keys: string, what: string][]> = {
   "Canvas and issues": [
     ["Space", "Pick an issue up, and drop it"],
     ["← → ↑ ↓", "Choose its agent and place"],
-    ["A", "Assign the open issue"],
-    ["E", "Edit the open issue"],
+    ["A", "Assign this issue"],
+    ["E", "Edit this issue"],
+    ["X", "Select it, in the list"],
   ],
   "Go to": PLACES.map(({ key, label }) => [`G ${key.toUpperCase()}`, label]),
 };

@@ -1,4 +1,4 @@
-import { CircleAlert, Info, type LucideIcon, TriangleAlert } from "lucide-react";
+import { CircleAlert, Info, type LucideIcon, SearchX, TriangleAlert, Unplug } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Refusal } from "../engine/api";
 import { Words } from "./Text";
@@ -42,4 +42,24 @@ export function Empty({ icon: Icon, title, text, children }: EmptyProps) {
       {children && <div className="cluster">{children}</div>}
     </div>
   );
+}
+
+/** In place of a page that the engine would not, or could not, give. */
+export function Unanswered({
+  refusal,
+  title = "Nothing to show",
+}: {
+  refusal?: Refusal;
+  title?: string;
+}) {
+  if (refusal?.code === "offline") {
+    return (
+      <Empty
+        icon={Unplug}
+        title="This needs the engine"
+        text="It shows as soon as the engine is back."
+      />
+    );
+  }
+  return refusal && <Empty icon={SearchX} title={title} text={refusal.message} />;
 }

@@ -1,14 +1,8 @@
 /** Text from the engine, agents and trackers. It is only ever shown, never run or fetched. */
 
-import { memo, type ReactNode, useState } from "react";
-import ReactMarkdown, { type Components } from "react-markdown";
-import remarkGfm from "remark-gfm";
-import { Boundary } from "./Boundary";
+import { type ReactNode, useState } from "react";
 import { count, uncoloured, visible } from "./format";
 
-// Past these, Markdown can take seconds to parse.
-const LONGEST_MARKDOWN = 30_000;
-const MOST_MARKS = 2000;
 const LONGEST_FOLDED = 4000;
 
 /** A sentence of the engine's, which may quote a command in backticks. */
@@ -16,44 +10,46 @@ export function Words({ text }: { text: string }) {
   const parts = text.split(/`([^`\n]+)`/);
   return (
     <span className="words">
-      {parts.map((part, index) => (index % 2 ? <code key={index}>{visible(part)}</code> : part))}
+      {parts.map((part, index) =>
+        index % 2 ? <code key={index}>{visible(part)}</code> : visible(part),
+      )}
     </span>
   );
 }
 
-export function Outside({ href, children }: { href?: string; children: ReactNode }) {
-  if (!href || !/^https?:\/\//i.test(href)) return children;
+/** A link that leaves the dashboard. If its words do not say where to, its host follows. */
+export function Outside({
+  href,
+  words,
+  children,
+}: {
+  href: string;
+  words?: string;
+  children?: ReactNode;
+}) {
+  const url = /^https?:\/\//i.test(href) && URL.canParse(href) ? new URL(href) : null;
+  if (!url) return children ?? href;
   return (
-    <a href={href} title={href} target="_blank" rel="noopener noreferrer" className="link">
-      {children}
+    <a href={url.href} title={url.href} target="_blank" rel="noopener noreferrer" className="link">
+      {children ?? href}
+      {children && words !== href && ` (${url.host})`}
     </a>
   );
 }
 
-const heading: Components["h1"] = ({ children }) => <p className="heading">{children}</p>;
-const PARTS: Components = {
-  ...Object.fromEntries(["h1", "h2", "h3", "h4", "h5", "h6"].map((tag) => [tag, heading])),
-  a: ({ href, children }) => <Outside href={href}>{children}</Outside>,
-  img: ({ src, alt }) => <Outside href={src}>[image{alt && `: ${alt}`}]</Outside>,
-  input: ({ checked }) => <span>{checked ? "☑" : "☐"}</span>,
-};
-const PLUGINS = [remarkGfm];
-
-export const Markdown = memo(({ text }: { text: string }) => {
-  const plain = <div className="markdown plain">{text}</div>;
-  if (text.length > LONGEST_MARKDOWN) return <Code text={text} lines={60} />;
-  const marks = text.match(/[*_`[\]<>#|~\\&:@]|^\s*([-+=]|\d+[.)])|\n/gm)?.length ?? 0;
-  if (marks === 0 || marks > MOST_MARKS) return plain;
+/** A line that is cut only until the owner asks for the rest. */
+export function Clipped({ text, at }: { text: string; at: number }) {
+  const [whole, setWhole] = useState(false);
+  if (whole || text.length <= at) return visible(text);
   return (
-    <Boundary fallback={plain}>
-      <div className="markdown">
-        <ReactMarkdown components={PARTS} remarkPlugins={PLUGINS}>
-          {text}
-        </ReactMarkdown>
-      </div>
-    </Boundary>
+    <>
+      {visible(text.slice(0, at))}{" "}
+      <button type="button" className="more" onClick={() => setWhole(true)}>
+        Show {count(text.length - at, "more character")}
+      </button>
+    </>
   );
-});
+}
 
 type CodeProps = { text: string; lines?: number; end?: boolean; open?: boolean };
 

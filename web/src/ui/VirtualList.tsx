@@ -22,6 +22,8 @@ type Props<Row> = {
   keyOf?(row: Row): string | number;
   /** False for a row that takes no focus, such as a heading. */
   isStop?(row: Row): boolean;
+  /** The row that it opens at, and focuses. */
+  start?: number;
   before?: ReactNode;
   className?: string;
   /** Keeps to the end as it grows. */
@@ -33,7 +35,17 @@ type Props<Row> = {
 
 /** Draws only the rows in view. They may be of any height; `height` is a first guess. */
 export function VirtualList<Row>(props: Props<Row>) {
-  const { rows, count = rows.length, height, draw, keyOf, follow, onFollow, onEnd } = props;
+  const {
+    rows,
+    count = rows.length,
+    height,
+    draw,
+    keyOf,
+    follow,
+    onFollow,
+    onEnd,
+    start = -1,
+  } = props;
   const scroller = useRef<HTMLElement>(null);
   const lead = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
@@ -45,6 +57,7 @@ export function VirtualList<Row>(props: Props<Row>) {
     estimateSize: () => height,
     overscan: 8,
     scrollMargin: margin,
+    initialOffset: Math.max(0, start - 5) * height,
     useFlushSync: false,
   });
   const [items, size] = [list.getVirtualItems(), list.getTotalSize()];
@@ -64,6 +77,11 @@ export function VirtualList<Row>(props: Props<Row>) {
     if (lead.current) watcher.observe(lead.current);
     return () => watcher.disconnect();
   }, []);
+  const isDrawn = items.length > 0;
+  useEffect(() => {
+    if (isDrawn)
+      scroller.current?.querySelector<HTMLElement>(`[data-index="${start}"] [data-row]`)?.focus();
+  }, [isDrawn, start]);
   useLayoutEffect(() => {
     if (follow && size && scroller.current) scroller.current.scrollTop = size + margin;
   }, [follow, size, margin]);

@@ -7,15 +7,18 @@ import { MOD, submitOnModEnter } from "./keys";
 import { Refused } from "./Notice";
 import { Words } from "./Text";
 
-const current = createStore<{ id: number; dialog: ReactNode } | null>(null);
+const stack = createStore<{ id: number; dialog: ReactNode }[]>([]);
 let made = 0;
 
-export const showDialog = (dialog: ReactNode) => current.set({ id: ++made, dialog });
-export const closeDialog = () => current.set(null);
+/** In place of the one that is open, or `over` it. */
+export function showDialog(dialog: ReactNode, over = false) {
+  stack.set([...stack.get().slice(0, over ? undefined : -1), { id: ++made, dialog }]);
+}
+
+export const closeDialog = () => stack.set(stack.get().slice(0, -1));
 
 export function Dialogs() {
-  const shown = current.use();
-  return shown && <Fragment key={shown.id}>{shown.dialog}</Fragment>;
+  return stack.use().map(({ id, dialog }) => <Fragment key={id}>{dialog}</Fragment>);
 }
 
 type DialogProps = { label: string; className?: string; light?: boolean; children: ReactNode };
@@ -23,21 +26,35 @@ type DialogProps = { label: string; className?: string; light?: boolean; childre
 /** A `light` one holds nothing that could be lost, so a click outside closes it. */
 export function Dialog({ label, className, light, children }: DialogProps) {
   const element = useRef<HTMLDialogElement>(null);
+  const [typed, setTyped] = useState<"" | "unsaved" | "warned">("");
   useLayoutEffect(() => {
     const dialog = element.current;
     dialog?.showModal();
     dialog?.querySelector<HTMLElement>("[data-autofocus]")?.focus();
     return () => dialog?.close();
   }, []);
+  function cancel(event: React.SyntheticEvent) {
+    // A file picker that is dismissed says so too.
+    if (event.target !== element.current) return;
+    if (typed !== "unsaved" || !event.cancelable) return closeDialog();
+    event.preventDefault();
+    setTyped("warned");
+  }
   return (
     <dialog
       ref={element}
       aria-label={label}
       className={className}
-      onCancel={closeDialog}
+      onInput={() => light || setTyped("unsaved")}
+      onCancel={cancel}
       onPointerDown={({ target }) => light && target === element.current && closeDialog()}
     >
       {children}
+      {typed === "warned" && (
+        <p role="alert" className="discard warn">
+          Press Esc again to discard what you typed.
+        </p>
+      )}
     </dialog>
   );
 }
@@ -64,11 +81,11 @@ export function FormDialog({ title, confirm, danger, wide, extra, onSubmit, chil
   async function submit(event: React.SubmitEvent<HTMLFormElement>) {
     event.preventDefault();
     if (busy) return;
-    const [data, mine] = [new FormData(event.currentTarget, event.submitter), current.get()];
+    const [data, mine] = [new FormData(event.currentTarget, event.submitter), stack.get().at(-1)];
     setBusy(true);
     try {
       await onSubmit((name) => String(data.get(name) ?? ""));
-      if (current.get() === mine) closeDialog();
+      stack.set(stack.get().filter((each) => each !== mine));
     } catch (error) {
       setRefusal(Refusal.of(error));
     }
@@ -105,10 +122,11 @@ type Question = Pick<FormProps, "title" | "confirm" | "danger"> & {
   /** The label of a box for the owner's words. */
   words?: string;
   required?: boolean;
+  over?: boolean;
   act(words: string): unknown;
 };
 
-export function ask({ text, words, required, act, ...form }: Question) {
+export function ask({ text, words, required, over, act, ...form }: Question) {
   showDialog(
     <FormDialog {...form} onSubmit={(values) => act(values("words"))}>
       {text && (
@@ -122,6 +140,7 @@ export function ask({ text, words, required, act, ...form }: Question) {
         </Field>
       )}
     </FormDialog>,
+    over,
   );
 }
 

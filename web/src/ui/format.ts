@@ -49,11 +49,24 @@ function entries(text: string, separator: RegExp) {
     .filter(Boolean);
 }
 
-/** Characters that would hide or reorder code, written out so that it reads as it runs. */
+const UNSEEN = /[^\P{Cc}\t\n]|[\p{Cf}\p{Default_Ignorable_Code_Point}\u2028\u2029]/gu;
+const IN_EMOJI = /^\p{Extended_Pictographic}\ufe0f?\u200d?$/u;
+
+/** Whatever would hide or reorder text is written out, so that it reads as it runs. */
 export function visible(text: string) {
-  return text.replace(/[^\P{Cc}\t\n]|[\p{Cf}\u2028\u2029]/gu, (character) =>
-    character === "\r" ? "␍" : `‹U+${character.codePointAt(0)?.toString(16).toUpperCase()}›`,
-  );
+  return text
+    .replace(UNSEEN, (character, at) => {
+      if ([1, 2, 3].some((back) => at >= back && IN_EMOJI.test(text.slice(at - back, at + 1))))
+        return character;
+      return character === "\r"
+        ? "␍"
+        : `‹U+${character.codePointAt(0)?.toString(16).toUpperCase()}›`;
+    })
+    .replace(/\s{8,}/g, (gap) => {
+      const breaks = gap.split("\n").length - 1;
+      if (breaks > 6) return `\n‹${breaks - 1} blank lines›\n`;
+      return gap.length > 200 ? `‹${gap.length} spaces›${breaks ? "\n" : ""}` : gap;
+    });
 }
 
 /** A terminal's output without its colours. */

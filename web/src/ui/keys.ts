@@ -1,11 +1,12 @@
 import { useEffect, useEffectEvent } from "react";
 
 const TYPING = "input:not([type=checkbox], [type=radio]), textarea, select, [role=menu]";
-const CHORD_PATIENCE = 1500;
+const PATIENCE = 1500;
 
 export const MOD = navigator.platform.startsWith("Mac") ? "⌘" : "Ctrl";
 
 let lastG = Number.NEGATIVE_INFINITY;
+let typing: { field: Element; at: number } | null = null;
 const names = new WeakMap<KeyboardEvent, string>();
 
 // Ahead of every shortcut, so that the "a" of "g a" is never also a plain "a".
@@ -13,18 +14,31 @@ addEventListener(
   "keydown",
   (event) => {
     if (event.altKey || !event.key) return;
+    if (event.key === "Escape" || event.ctrlKey || event.metaKey) typing = null;
     const key = event.key.length === 1 && !event.shiftKey ? event.key.toLowerCase() : event.key;
     const withMod = event.ctrlKey || event.metaKey;
     // Only Stop all reaches past a dialog.
     if (document.querySelector("dialog[open]") && !(withMod && key === ".")) return;
     if (withMod) return void names.set(event, `mod+${key}`);
-    if ((event.target as Element).closest(TYPING)) return;
-    const chorded = event.timeStamp - lastG < CHORD_PATIENCE;
+    if (isTyping(event)) return;
+    const chorded = event.timeStamp - lastG < PATIENCE;
     lastG = key === "g" && !chorded ? event.timeStamp : Number.NEGATIVE_INFINITY;
     names.set(event, chorded ? `g ${key}` : key);
   },
   { capture: true },
 );
+
+/** The rest of a sentence whose box has been taken away must not be read as commands. */
+function isTyping({ target, timeStamp: at, key }: KeyboardEvent) {
+  const field = (target as Element).closest(TYPING);
+  const isDone = key === "Escape" || (key === "Enter" && !field?.matches("textarea"));
+  if (field) typing = isDone ? null : { field, at };
+  else if (typing && !typing.field.isConnected && at - typing.at < 2 * PATIENCE) typing.at = at;
+  else typing = null;
+  return !!(field || typing);
+}
+
+addEventListener("pointerdown", () => (typing = null), { capture: true });
 
 /** Shortcuts by name: "c", "g i" or "mod+k". A key that is held down repeats only if asked to. */
 export function useKeys(keys: Record<string, (() => unknown) | false | undefined>, repeat = false) {

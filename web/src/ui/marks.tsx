@@ -47,8 +47,10 @@ export function hueOf(agent: string) {
 }
 
 export function Avatar({ name }: { name: string }) {
-  const words = name.split(/[-_ ]+/);
-  const letters = words.length > 1 ? words.map((word) => word[0]).join("") : name;
+  // Names that differ mostly do so at the end, as in `claude-1`.
+  const words = name.split(/[-_ ]+/).filter(Boolean);
+  const last = words.at(-1) ?? "";
+  const letters = last.length > 1 ? last : `${name[0]}${last}`;
   return (
     <span aria-hidden className="avatar" style={hueOf(name)}>
       {letters.slice(0, 2)}

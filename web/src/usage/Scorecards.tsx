@@ -5,7 +5,7 @@ import { useVersion } from "../engine/mirror";
 import type { Scorecard } from "../engine/schema";
 import { amount, count, number, span } from "../ui/format";
 import { hueOf } from "../ui/marks";
-import { Empty, Refused } from "../ui/Notice";
+import { Empty, Unanswered } from "../ui/Notice";
 import { Page, Scroll, Tabs, useQuery } from "../ui/Page";
 import "./usage.css";
 
@@ -109,7 +109,7 @@ export function Scorecards() {
   );
   return (
     <Page title="Scorecards" tools={tools} bar={bar}>
-      <Refused refusal={refusal} />
+      <Unanswered refusal={refusal} />
       {data && !cards.length && (
         <Empty
           icon={Award}

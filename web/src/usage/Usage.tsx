@@ -8,7 +8,7 @@ import type { Total, Used } from "../engine/schema";
 import { IssueLink } from "../issues/IssueLink";
 import { Options } from "../ui/Field";
 import { amount, clock, day, money, number } from "../ui/format";
-import { Empty, Refused } from "../ui/Notice";
+import { Empty, Unanswered } from "../ui/Notice";
 import { Page, Scroll, Section, Tabs, useQuery } from "../ui/Page";
 import { Chart } from "./Chart";
 import { Quota } from "./Quota";
@@ -49,7 +49,7 @@ export function Usage() {
   }));
   return (
     <Page title="Usage" tools={<Tabs label="Period" tabs={tabs} />}>
-      <Refused refusal={refusal} />
+      <Unanswered refusal={refusal} />
       {data?.total.runs === 0 && (
         <Empty
           icon={ChartColumn}
