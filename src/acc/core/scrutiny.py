@@ -1,0 +1,85 @@
+"""What a submission does to the tests, and which of them prove it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from acc.core import rework
+from acc.core.base import Command, Context, Event, Events, Record, Stamp
+from acc.core.issues import Issue
+from acc.core.quoting import fenced, listed
+from acc.core.submissions import Flag, Flagged
+
+if TYPE_CHECKING:
+    from acc.core.state import State
+
+
+class TestReport(Struct, frozen=True):
+    proving: list[str] = []
+    """They fail before the change, and pass after it."""
+    not_proving: list[str] = []
+    """New or changed, and they passed before it too."""
+    removed: list[str] = []
+    skipped: list[str] = []
+    broken: list[str] = []
+    """Their old version fails on the new code."""
+    renamed: list[str] = []
+    more: int = 0
+    """How many ids the cap on these lists left out."""
+    note: str = ""
+    """What could not be told, and why."""
+
+
+class TestsExamined(Event, frozen=True):
+    submission: str
+    report: TestReport
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.submissions[self.submission], tests_at=stamp.seq)
+
+
+class RecordTests(Command, frozen=True):
+    submission: str
+    report: TestReport
+    flags: tuple[Flag, ...] = ()
+    is_proved: bool = False
+
+    def decide(self, ctx: Context) -> Events:
+        submission = ctx.state.submissions[self.submission]
+        if submission.stage != "checking" or submission.tests_at:
+            return
+        yield TestsExamined(submission.id, self.report)
+        yield from (Flagged(submission.id, flag) for flag in self.flags)
+        if needs_proof(ctx.state, ctx.state.issues[submission.issue]) and not self.is_proved:
+            reason = "no test proves the change"
+            yield from rework.send_back(ctx, submission.issue, reason, _feedback(self.report))
+
+
+def needs_proof(state: State, issue: Issue) -> bool:
+    setting = state.config.policies.require_proving_test
+    policy = {"*"} if setting is True else {name.casefold() for name in setting or ()}
+    labels = {label.casefold() for label in issue.labels}
+    is_excepted = any(f"!{label}" in policy for label in labels)
+    wanted = {"*", *(label for label in labels if not label.startswith("!"))}
+    # A merge of upstream work has no behaviour of its own to prove.
+    return not (issue.brings or is_excepted or policy.isdisjoint(wanted))
+
+
+def _feedback(report: TestReport) -> str:
+    parts = [
+        "The checks pass, but this issue needs a test that fails without your change and passes "
+        "with it, and we found none."
+    ]
+    if report.not_proving:
+        parts.append(f"These pass on the old code too:\n{fenced(listed(report.not_proving, 20))}")
+    if report.note:
+        parts.append(fenced(report.note))
+    parts.append(
+        "Add such a test where a check runs it, commit, and hand off again. If no test can show "
+        "this change, say so with `Blocked:`, on human."
+    )
+    return "\n\n".join(parts)
