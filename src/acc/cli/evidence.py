@@ -6,6 +6,7 @@ from typing import Any
 from acc.cli import output
 
 TESTS_SHOWN = 20
+COLOURS = {"proving": "green", "removed": "yellow", "skipped": "yellow", "broken": "yellow"}
 
 
 def lines(found: dict[str, Any], indent: str) -> Iterator[str]:
@@ -23,6 +24,8 @@ def lines(found: dict[str, Any], indent: str) -> Iterator[str]:
         for label, key in (("flaky", "flaky"), ("already red", "already_red")):
             rows += [["", output.styled(label, "yellow"), id] for id in shortened(check[key])]
         rows += [["", output.styled("known", "yellow"), id] for id in shortened(check["known"])]
+    if found["tests"]:
+        rows += _tests(found["tests"])
     if review := found["review"]:
         by = found["reviewer"].partition(":")[2]
         rows.append(["review", output.status(review["verdict"]), f"by {by}. {review['summary']}"])
@@ -35,6 +38,16 @@ def lines(found: dict[str, Any], indent: str) -> Iterator[str]:
 def shortened(ids: list[str]) -> list[str]:
     more = len(ids) - TESTS_SHOWN
     return ids[:TESTS_SHOWN] + [f"and {more} more, which --json lists"] * (more > 0)
+
+
+def _tests(report: dict[str, Any]) -> Iterator[list[str]]:
+    for kind in ("proving", "not_proving", "removed", "skipped", "broken", "renamed"):
+        label = output.styled(kind, COLOURS[kind]) if kind in COLOURS else kind.replace("_", " ")
+        yield from (["test", label, id] for id in shortened(report[kind]))
+    if report["more"]:
+        yield ["test", "", f"{report['more']} more were not recorded"]
+    if report["note"]:
+        yield ["test", "note", report["note"]]
 
 
 def _check(check: dict[str, Any]) -> str:

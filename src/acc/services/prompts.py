@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 from msgspec.structs import astuple
 
-from acc.core import checks, handoff, messages
+from acc.core import checks, handoff, messages, scrutiny
 from acc.core.assignments import Assignment
 from acc.core.issues import IssueImported
 from acc.core.quoting import fenced, listed, one_line
@@ -85,6 +85,7 @@ class Prompts:
             criteria="\n".join(f"{n}. {text}" for n, text in enumerate(issue.criteria, 1)),
             scope=assignment.terms.scope,
             checks=checks.defined(state, assignment.terms.extra_checks),
+            needs_proof=scrutiny.needs_proof(state, issue),
             worktree=self._worktrees / assignment.worktree,
             branch=assignment.branch,
             **self._under_review(assignment),
@@ -119,9 +120,23 @@ class Prompts:
         ]
         lines += [f"criterion {n}: {c.note}" for n, c in enumerate(found.acceptance, 1) if c.checks]
         lines += [f"claim `{one_line(c.command)}`: {c.status}; {c.reason}" for c in found.claims]
+        lines += _about_tests(found.tests) if found.tests else []
         lines += [f"flag {flag.kind}: {flag.detail}" for flag in found.flags]
         return {
             "submission": submission,
             "handoff": handoff.render(found.handoff),
             "evidence": "\n".join(lines),
         }
+
+
+def _about_tests(report: scrutiny.TestReport) -> list[str]:
+    groups = {
+        "that fail before the change and pass after it": report.proving,
+        "that are new or changed, but pass without the change too": report.not_proving,
+        "removed": report.removed,
+        "newly skipped": report.skipped,
+        "whose old version fails on the new code": report.broken,
+        "renamed or moved": report.renamed,
+    }
+    lines = [f"tests {what}: {listed(ids, 30)}" for what, ids in groups.items() if ids]
+    return lines + [f"note on the tests: {report.note}"] * bool(report.note)
