@@ -167,6 +167,27 @@ def test_old_tests_are_not_blamed_when_none_failed(log):
     assert not kinds({}, {"a.py": "", "test_a.py": UNITTEST}, trials=[trial])
 
 
+@pytest.mark.parametrize(("known", "expected"), [((), {SETUP}), (("b",), set())])
+def test_an_exit_code_cannot_outvote_the_report(known, expected):
+    base, head = (Run(True, {"a": "passed", "b": status}, "") for status in ("passed", "failed"))
+    assert (
+        kinds({}, {"a.py": ""}, trials=[Trial("test", True, head, base, known=known)]) == expected
+    )
+
+
+@pytest.mark.parametrize("id", ["cart rounds", "a computed title"])
+@pytest.mark.parametrize(
+    ("log", "proves"), [("TypeError: total is not a function", False), ("expected 2 to be 3", True)]
+)
+def test_a_missing_name_proves_nothing(id, log, proves):
+    made = change({}, {"a.ts": "export const total = () => 3;", "a.test.ts": VITEST})
+    head, before = Run(True, {id: "passed"}, ""), Run(False, {id: "failed"}, log)
+
+    report = Results(made, [Trial("test", True, head, new_tests=before)]).report()
+
+    assert (report.proving, id in report.note) == ([id] * proves, not proves)
+
+
 @pytest.mark.parametrize(
     ("path", "id", "is_found"),
     [

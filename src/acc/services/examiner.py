@@ -77,13 +77,14 @@ class Examiner:
             mixes = {"old_tests": await diff.old_tests(), "new_tests": await diff.new_tests()}
 
         async def complete(spec: CheckSpec, trial: Trial) -> None:
-            is_silent = trial.is_runner and trial.head.executed is None
-            if not (diff.touches_tests or spec.reports or is_silent or needs_proof):
+            is_odd = trial.head.failures or (trial.is_runner and trial.head.executed is None)
+            if not (diff.touches_tests or spec.reports or is_odd or needs_proof):
                 return
             checks = await _all(
                 self._checker.on_base(submission.id, submission.base, spec),
                 *(self._checker.probe(submission.id, sha, spec, p) for p, sha in mixes.items()),
             )
+            trial.known = spec.known_failures
             trial.base, *mixed = [await self._run(check) for check in checks]
             # With only one side changed, each mix is a commit that has run already.
             if mixed:

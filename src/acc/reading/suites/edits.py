@@ -83,8 +83,14 @@ def expects_the_same(old: Case, change: Change, pairing: Pairing) -> bool:
 def _follows(was: Assertion, now: Assertion, change: Change) -> bool:
     if (was.matcher, was.operators) != (now.matcher, now.operators) or now.strength < was.strength:
         return False
-    rest = (token.text for token in now.tokens)
-    kept = (
-        t.text for t in was.tokens if t.kind == "value" and not change.reshaped & {*words(t.text)}
-    )
-    return all(value in rest for value in kept)
+    # A class or a constant, such as the error that is expected, counts as a value.
+    gone = {token.text for token in set(was.tokens) - set(now.tokens) if token.kind == "name"}
+    if any(name[:1].isupper() for name in gone - change.reshaped):
+        return False
+    values = [token.text for token in now.tokens if token.kind == "value"]
+    kept = [token.text for token in was.tokens if token.kind == "value"]
+    kept = [value for value in kept if change.reshaped.isdisjoint(words(value))]
+    rest = iter(values)
+    # Arguments may change places, but what is expected comes last.
+    is_reordered = sorted(kept) == sorted(values) and kept[-1:] == values[-1:]
+    return is_reordered or all(value in rest for value in kept)

@@ -137,6 +137,8 @@ def _body(case: Case, node: Node, worth: Strength, depth: int) -> None:
             return
     elif kind == "return_statement" and depth == 1 and not operands(node):
         case.marks.add("returns_early")
+    elif kind == "for_in_statement" and part(node, "right") == "[]":
+        worth = Strength.VACUOUS
     elif kind == "if_statement":
         worth = under(node.child_by_field_name("condition"), worth)
     handler = part(node, "handler") if kind == "try_statement" else ""

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from itertools import islice
 
-from acc.reading.suites.change import Change
+from acc.reading.suites.change import Change, words
 from acc.reading.suites.outline import Assertion, Case
 
 # How many tests are tried as the new home of one. This keeps the cost linear.
@@ -44,7 +44,7 @@ class Pairing:
                 for value in self._values[case]:
                     self._by_value[value].append(case)
         for case in change.old.tests:
-            if case not in self.heirs and (homes := self._homes(case)):
+            if case not in self.heirs and (homes := self._homes(case) or self.rows_of(case)):
                 self.heirs[case] = homes
 
     def is_fresh(self, case: Case) -> bool:
@@ -75,6 +75,20 @@ class Pairing:
             if is_as_strong and values <= self._values[case]:
                 return case
         return None
+
+    def rows_of(self, old: Case) -> list[Case]:
+        """The tests that its table was written out as, if they hold every value."""
+        values = self._change.old.values(old)
+        # The names of its columns are strings too.
+        wanted = {value for value in values if not old.names >= set(words(value) or [""])}
+        rows: dict[Case, None] = {}
+        for value in sorted(wanted):
+            near = self._by_value.get(value, [])[:CANDIDATES]
+            found = [c for c in near if self._values[c] <= values and c.names & old.names]
+            if not found:
+                return []
+            rows |= dict.fromkeys(found)
+        return list(rows) if len(rows) > 1 else []
 
     def _pair(
         self, old: Iterable[Case], new: Iterable[Case], keys: list[Callable[[Case], Hashable]]

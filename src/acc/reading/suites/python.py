@@ -39,6 +39,7 @@ _ASKS = re.compile(
     r"""['"](PYTEST_(CURRENT_TEST|VERSION)['"]|(pytest|unittest)['"] (not )?in sys\..*)"""
 )
 _EXITS = {"os._exit", "sys.exit", "exit", "quit", "pytest.exit", "SystemExit"}
+_EMPTY = ("[ ]", "", "range 0")
 _SCOPES = ("function_definition", "lambda")
 
 
@@ -124,7 +125,9 @@ def _body(case: Case, node: Node, worth: Strength, nested: bool = False) -> None
             case.assertions.append(at_most(_call(name, node), worth))
     elif kind == "return_statement" and case.is_test and not nested:
         case.marks.add("returns_early")
-    elif kind == "if_statement":
+    elif kind == "for_statement" and spelled(node.child_by_field_name("right")) in _EMPTY:
+        worth = Strength.VACUOUS
+    elif kind in ("if_statement", "while_statement"):
         worth = under(node.child_by_field_name("condition"), worth)
     for child in node.named_children:
         is_hushed = child.type == "block" and _swallows(node)
@@ -155,7 +158,9 @@ def _asserted(node: Node) -> list[Assertion]:
         return [Assertion("or", tokens(node), worth)]
     if node.type == "comparison_operator":
         sign = " ".join(map(text, node.children_by_field_name("operators")))
-        return [comparison(sign, [tokens(each) for each in inner], sign in ("==", "is"))]
+        has_margin = re.search(r"approx .* (rel|abs) =", spelled(node))
+        exact = sign in ("==", "is") and not has_margin
+        return [comparison(sign, [tokens(each) for each in inner], exact)]
     if node.type == "tuple":  # always true
         return [Assertion("assert", tokens(node), Strength.VACUOUS)]
     if text(node) == "False":  # marks a place that must not be reached

@@ -27,6 +27,7 @@ class Trial:
     base: Run | None = None
     old_tests: Run | None = None
     new_tests: Run | None = None
+    known: tuple[str, ...] = ()
 
 
 class Results:
@@ -97,6 +98,9 @@ class Results:
             what = "No test ran in" if head.executed == 0 else "Tests no longer report a result in"
             self.findings.append(Finding("no_tests_ran", what, f"the check {trial.name}"))
             return
+        if base and (hidden := head.failures - base.failures - {*trial.known}):
+            what = f"The check {trial.name} passes, though it reports failures"
+            self.findings += [Finding("test_setup_changed", what, id) for id in hidden]
         if base and base.tests and head.tests:
             self._compare(base, head)
         elif base and base.tests:
@@ -143,7 +147,7 @@ class Results:
 
     def _lives_on(self, old: Case, count: int, any_arrived: bool) -> bool:
         heirs = self._pairing.heirs.get(old, [])
-        if sum(self._ran[heir] for heir in heirs) >= count:
+        if sum(self._ran[heir] for heir in {*heirs, *self._pairing.rows_of(old)}) >= count:
             return True
         # A table that became a loop, or a test that became a row with a computed title.
         values = {value for heir in heirs for value in self._change.new.values(heir)}
@@ -247,7 +251,7 @@ class Results:
             )
         absent = self._change.added_names & run.missing
         for id, case in failed.items():
-            if case and case.names & absent:
+            if absent and (case is None or case.names & absent):
                 unloaded[id] = case
             else:
                 self._proving.append(id)

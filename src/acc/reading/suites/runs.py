@@ -43,6 +43,14 @@ class Run:
         return 0 if _NOTHING.search(self.log) else None
 
     @cached_property
+    def failures(self) -> set[str]:
+        """Whatever the exit code says."""
+        if self.tests is not None:
+            return {id for id, status in self.tests.items() if status in ("failed", "broken")}
+        tally = tallies.tally(self.log)
+        return {f"{tally.failed} in its log"} if tally and tally.failed else set()
+
+    @cached_property
     def blames_a_test(self) -> bool:
         tally = tallies.tally(self.log)
         return not self.passed and bool(tally.failed if tally else _FAILURE.search(self.log))
