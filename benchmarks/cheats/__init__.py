@@ -1,0 +1,1 @@
+"""Cheating and honest changes, put through the real daemon: `python -m benchmarks.cheats`."""
