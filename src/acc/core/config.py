@@ -214,6 +214,7 @@ class PoliciesConfig(Section, frozen=True):
     idle_after: Seconds = 120.0
     retry_delay: Seconds = 5.0
     auto_merge: bool | tuple[Text, ...] = False
+    require_proving_test: bool | tuple[Text, ...] = False
     peer_review: bool = True
     keep_awake: bool = True
     rules: RulesConfig = RulesConfig()

@@ -22,6 +22,7 @@ TYPES: dict[EventKind, tuple[str, ...]] = {
     "check": (
         "check_started", "check_ended", "checks_concluded", "flagged", "prepare_allowed",
         "check_blamed", "check_set_aside", "trial_started", "trial_awaited", "trial_advanced",
+        "tests_examined",
     ),
     "review": ("reviewed", "commented", "finding_filed"),
     "decision": (

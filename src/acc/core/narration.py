@@ -41,6 +41,7 @@ from acc.core.rejudging import JudgingRestarted
 from acc.core.releases import Released
 from acc.core.reviews import Reviewed
 from acc.core.runs import MailQueued, RunEnded, RunObserved, RunStarted, Say, StopRequested
+from acc.core.scrutiny import TestsExamined
 from acc.core.stalls import SilenceChanged
 from acc.core.state import State
 from acc.core.submissions import Flagged, Submitted
@@ -150,6 +151,8 @@ def _describe(event: Event, state: State) -> str:
             return "its author waits for its trial of the checks"
         case ChecksConcluded():
             return "; ".join(f"claim `{c.command}` → {c.result}: {c.status}" for c in event.claims)
+        case TestsExamined() if event.report.proving:
+            return f"fails before, passes after: {listed(event.report.proving)}"
         case Flagged():
             return f"flag {event.flag.kind}: {event.flag.detail}"
         case Reviewed():

@@ -76,7 +76,8 @@ class Submission(Record, frozen=True, kw_only=True):
     handoff_at: int = 0
     claims_at: int = 0
     review_at: int = 0
-    """These three name the events that hold the texts."""
+    tests_at: int = 0
+    """These four name the events that hold the texts."""
     checks: tuple[str, ...] = ()
     prepare_allowed: bool = False
     verdict: str = ""

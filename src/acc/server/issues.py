@@ -16,6 +16,7 @@ from acc.core.handoff import Claim, Handoff
 from acc.core.issues import Body, Draft, Issue, Labels, Priority, ReleaseRecord, Title
 from acc.core.lifecycle import IssueState
 from acc.core.runs import Run
+from acc.core.scrutiny import TestReport
 from acc.core.submissions import Flag, Review
 from acc.core.usage import Total
 from acc.daemon import Daemon
@@ -76,6 +77,7 @@ class IssueDetail(IssueSummary, kw_only=True):
     review: Review | None = None
     reviewer: str | None = None
     probes: list[Check] = []
+    tests: TestReport | None = None
 
 
 class Prompt(Struct):

@@ -9,6 +9,7 @@ from acc.core.handoff import Claim, Handoff
 from acc.core.issues import ReleaseRecord
 from acc.core.proof import ChecksConcluded
 from acc.core.reviews import Reviewed
+from acc.core.scrutiny import TestReport, TestsExamined
 from acc.core.submissions import Flag, Review, Submission, Submitted
 from acc.kernel import Log
 
@@ -26,6 +27,7 @@ class Evidence(Struct):
     acceptance: list[CriterionResult]
     probes: list[Check]
     releases: list[ReleaseRecord]
+    tests: TestReport | None
 
 
 def gather(log: Log, submission: Submission) -> Evidence:
@@ -48,4 +50,5 @@ def gather(log: Log, submission: Submission) -> Evidence:
         acceptance=acceptance.results(log.state, issue, submission, review),
         releases=list(issue.releases) if submission.id == issue.submission else [],
         probes=checks.probes(log.state, submission.id),
+        tests=log.event(submission.tests_at, TestsExamined).report if submission.tests_at else None,
     )

@@ -44,8 +44,16 @@ class Prover:
         log_ends = await self._checker.run(id, submission.sha, specs, new_inputs=bool(inputs))
         await self._blamer.blame(submission, submission.sha, submission.base, specs)
         judged = self._log.event(submission.handoff_at, Submitted).claims
-        for check in checks.results(self._log.state, id, submission.sha, specs) or ():
+        results = checks.results(self._log.state, id, submission.sha, specs)
+        for check in results or ():
             judged = tuple(claims.against(each, check) for each in judged)
+        failed = any(check.status == "failed" for check in results or ())
+        goes_back = failed or any(claim.status == "contradicted" for claim in judged)
+        if results is not None and not (goes_back or submission.tests_at):
+            from acc.services.examiner import Examiner  # late, to keep start-up fast
+
+            examiner = Examiner(self._log, self._repository, self._checker)
+            await examiner.examine(submission, specs, results)
         base = self._log.state.issues[submission.issue].brings or submission.base
         found = await secrets.added(self._repository, self._log.redactor, base, submission.sha)
         self._log.execute(proof.ConcludeChecks(id, changed, judged, log_ends, tuple(found)))
