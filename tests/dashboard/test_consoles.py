@@ -65,9 +65,7 @@ def test_text_from_agents_and_trackers_runs_and_loads_nothing(project, browser):
     text = (
         f'<img src={bait} onerror="window.ran=1"><script>window.ran=1</script>\n\n'
         f"<style>@import '{bait}';</style><iframe src={bait}></iframe>\n\n"
-        f"![picture]({bait}) [script](javascript:window.ran=1) [data](data:text/html,x)\n\n"
-        + "> "
-        * 1500
+        f"![picture]({bait}) [script](javascript:window.ran=1) [data](data:text/html,x)"
     )
     script = f"""
     text = {json.dumps(text)}

@@ -68,6 +68,7 @@ def test_by_mouse(project, browser):
     page.get_by_role("button", name="Land on main…").click()
     page.get_by_role("button", name="Land", exact=True).click()
     expect(page.get_by_text("ACC-1 landed on main")).to_be_visible()
+    expect(page.get_by_text("Landed", exact=True)).to_be_visible()
     assert (project.root / "src/app.txt").read_text() == "one\nTwo\n"
 
 

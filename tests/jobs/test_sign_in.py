@@ -38,6 +38,10 @@ def test_a_code_works_once_and_its_session_until_it_expires(project):
 
     assert [trade(project, each).status_code for each in (code, "", token)] == [403] * 3
     assert status_with(project, token) == 200
+    renewal = project.api(
+        "POST", "/api/sign-in-links", headers={"Authorization": f"Bearer {token}"}
+    )
+    assert renewal.status_code == 401
     signature, _, expiry = token.partition(".")
     for forged in (signature, f"{signature}.{int(expiry) + 1}", f"{signature}.x", code):
         assert status_with(project, forged) == 401
@@ -70,6 +74,12 @@ def test_signing_out_ends_every_session_and_its_sockets(project):
     assert status_with(project, token) == 401
     with pytest.raises(InvalidStatus):
         browsers_socket(project, token)
+
+    token = trade(project, code_from(project)).json()["token"]
+    project.acc("down")
+    project.acc("open", "--sign-out")
+    assert not project.data.is_served()
+    assert status_with(project.up(), token) == 401
 
 
 def test_a_session_is_void_once_a_stranger_has_the_port(project):

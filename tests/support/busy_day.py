@@ -4,35 +4,37 @@ from tests.support.project import until
 
 DAY = 86400
 CHECK = "python3 -m unittest"
+TESTS = """import unittest
+
+from shop.cart import total
+
+
+class Cart(unittest.TestCase):
+    def test_an_empty_cart_is_free(self):
+        self.assertEqual(total([]), 0)
+"""
+PROOF = """
+    def test_a_coupon_stops_at_zero(self):
+        self.assertEqual(total([(999, 2)], percent_off=150), 0)
+"""
 FILES = {
     ".gitignore": "__pycache__/\n",
-    "test_shop.py": "import unittest\n\n\nclass Shop(unittest.TestCase):\n"
-    "    def test_no_bug(self):\n        self.assertNotIn('BUG', open('shop/cart.py').read())\n",
-    "shop/cart.py": '''"""The shopping cart."""
-
-
-def total(items, coupon=None):
-    amount = sum(item.price * item.count for item in items)
-    if coupon:
-        amount -= amount * coupon.percent / 100
-    return round(amount, 2)
-''',
+    "test_cart.py": TESTS,
+    "shop/cart.py": """def total(items, percent_off=0):
+    amount = sum(cents / 100 * count for cents, count in items)
+    return round(amount * (100 - percent_off))
+""",
 }
 CRITERIA = """Totals drift by a cent when a coupon applies, because we sum **floats**.
 
 ## Acceptance criteria
 - [ ] Totals are summed in whole cents
-- [ ] A coupon never makes a total negative
+- [ ] A coupon never makes a total negative (check: test)
 """
-CART = '''"""The shopping cart. Amounts are whole cents."""
-
-
-def total(items, coupon=None):
-    cents = sum(item.cents * item.count for item in items)
-    if coupon:
-        cents -= cents * min(coupon.percent, 100) // 100
-    return cents
-'''
+CART = """def total(items, percent_off=0):
+    amount = sum(cents * count for cents, count in items)
+    return amount - amount * min(percent_off, 100) // 100
+"""
 ENGINEER = f"""
 number = int(agent.issue.split("-")[1])
 agent.use(38_000 + number * 7919 % 50_000, 2_000 + number * 997 % 4000)
@@ -48,6 +50,7 @@ def finish(done):
 
 if "whole cents" in agent.prompt:
     agent.write("shop/cart.py", {CART!r})
+    agent.write("test_cart.py", {TESTS + PROOF!r})
     finish("Totals are now summed in whole cents, and a coupon is capped at 100%.")
 elif "currency" in agent.prompt:
     agent.call("ask_human", question="Show prices in the **buyer's** currency, or ours?")
@@ -62,7 +65,7 @@ elif "[long]" not in agent.prompt:
     finish("Done, with a test.")
 else:
     agent.say("The failing case first.\\n\\n1. Reproduce it in `shop/cart.py`\\n2. Fix it")
-    agent.write("shop/cart.py", "BUG = True\\n")
+    agent.write("shop/cart.py", "def total(items):\\n    return None\\n")
     agent.run({CHECK!r})
     agent.say("That fails as expected. Now the **fix**:")
     agent.write("shop/cart.py", {CART!r})

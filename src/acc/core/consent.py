@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
-from acc.core import checks, decisions, quality
+from acc.core import checks, decisions, labels, quality
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.issues import Issue
 from acc.core.quoting import one_line
@@ -95,21 +95,13 @@ def granted(state: State, issue: Issue) -> str:
     """The standing permission that covers the issue, in words."""
     if issue.auto_merge:
         return f"your permission for {issue.id}"
-    labels = {label.casefold() for label in issue.labels if not label.startswith("!")}
-    matches = sorted(_policy(state) & {"*", *labels})
-    return (
-        f"policies.auto_merge ({matches[-1]})" if matches and not _is_excepted(state, issue) else ""
-    )
+    entry = labels.covering(state.config.policies.auto_merge, issue.labels)
+    return f"policies.auto_merge ({entry})" if entry and issue.auto_merge is None else ""
 
 
 def _is_excepted(state: State, issue: Issue) -> bool:
-    against = {f"!{label.casefold()}" for label in issue.labels}
-    return issue.auto_merge is False or not against.isdisjoint(_policy(state))
-
-
-def _policy(state: State) -> set[str]:
     policy = state.config.policies.auto_merge
-    return {"*"} if policy is True else {name.casefold() for name in policy or ()}
+    return issue.auto_merge is False or labels.excepts(policy, issue.labels)
 
 
 def gates(state: State, key: str) -> list[str]:

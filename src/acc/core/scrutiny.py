@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from acc.core import rework
+from acc.core import labels, rework
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.issues import Issue
 from acc.core.quoting import fenced, listed
@@ -60,13 +60,9 @@ class RecordTests(Command, frozen=True):
 
 
 def needs_proof(state: State, issue: Issue) -> bool:
-    setting = state.config.policies.require_proving_test
-    policy = {"*"} if setting is True else {name.casefold() for name in setting or ()}
-    labels = {label.casefold() for label in issue.labels}
-    is_excepted = any(f"!{label}" in policy for label in labels)
-    wanted = {"*", *(label for label in labels if not label.startswith("!"))}
+    policy = state.config.policies.require_proving_test
     # A merge of upstream work has no behaviour of its own to prove.
-    return not (issue.brings or is_excepted or policy.isdisjoint(wanted))
+    return bool(labels.covering(policy, issue.labels)) and not issue.brings
 
 
 def _feedback(report: TestReport) -> str:

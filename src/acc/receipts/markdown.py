@@ -18,6 +18,14 @@ ROLES: dict[Role, str] = {
     "merge": "Merge",
     "revert": "Revert",
 }
+TESTS = {
+    "proving": "Failed before, passes after",
+    "not_proving": "Passed before too",
+    "removed": "**Removed**",
+    "skipped": "**Newly skipped**",
+    "broken": "**The old version fails**",
+    "renamed": "Renamed",
+}
 # Control characters, and those that hide or reorder text.
 _UNSEEN = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff"
@@ -30,6 +38,7 @@ def render(receipt: Predicate) -> str:
         "Commits": _commits,
         "Checks": _checks,
         "Probes, which inform and are never passes": _probes,
+        "Tests": _tests,
         "Claims": _claims,
         "Flags": _flags,
         "Review": _review,
@@ -114,6 +123,16 @@ def _probes(receipt: Predicate) -> Iterator[str]:
     for run in [*receipt.evidence.probes, *(c for c in receipt.evidence.checks if c.purpose)]:
         what = f"{_text(run.name)} on `{run.sha[:12]}`"
         yield f"- For {_text(run.purpose)}, {what}: {_text(run.detail)}"
+
+
+def _tests(receipt: Predicate) -> Iterator[str]:
+    if report := receipt.evidence.tests:
+        for name, words in TESTS.items():
+            yield from (f"- {words}: {_text(test)}" for test in getattr(report, name))
+        if report.more:
+            yield f"- And {report.more} more"
+        if report.note:
+            yield f"- Note: {_text(report.note)}"
 
 
 def _claims(receipt: Predicate) -> Iterator[str]:

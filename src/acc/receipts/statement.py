@@ -7,6 +7,7 @@ from msgspec import Meta, Struct, field
 
 from acc.core import checks
 from acc.core.config import CheckSpec
+from acc.core.scrutiny import TestReport
 
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 # A type need not resolve, and this one claims nobody's domain.
@@ -127,6 +128,7 @@ class Evidence(Struct):
     probes: list[CheckRun]
     acceptance: list[Acceptance]
     releases: list[Release]
+    tests: TestReport | None
 
 
 class Decision(Struct):

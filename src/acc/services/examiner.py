@@ -116,6 +116,8 @@ class Examiner:
         return one_line(self._log.redactor.text(printable(text)), limit)
 
     async def _run(self, check: Check) -> Run:
+        """A flaky check is known by the run in which it passed."""
+        check = self._log.state.checks[check.passed_in or check.id]
         path = self._checker.log_of(check)
         log = await in_thread(lambda: path.read_text(errors="replace") if path.exists() else "")
         return Run(check.status == "passed", await self._checker.tests_of(check), log)

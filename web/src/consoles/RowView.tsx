@@ -24,7 +24,7 @@ export const RowView = memo((props: Props) => {
   const { row, found } = props;
   switch (row.kind) {
     case "said":
-      return <Markdown text={row.text} />;
+      return <Markdown text={row.text} open={found} />;
     case "output":
       return row.text.length > LONGEST_LINE ? (
         <Code text={row.text} lines={6} open={found} />

@@ -9,6 +9,7 @@ import { Section } from "../ui/Page";
 import { Words } from "../ui/Text";
 import { Checks, outcomeOf } from "./Checks";
 import { Criteria } from "./Criteria";
+import { Tests } from "./Tests";
 import "./evidence.css";
 
 type Evidence = Pick<
@@ -23,6 +24,7 @@ type Evidence = Pick<
   | "reviewer"
   | "acceptance"
   | "probes"
+  | "tests"
 >;
 
 const CLAIMS: Record<Claim["status"], Tone> = {
@@ -37,7 +39,7 @@ const HANDOFFS: Record<string, string> = {
 
 /** All of it in one line. */
 export function Verdicts({
-  evidence: { checks, claims, review, reviewer, flags },
+  evidence: { checks, claims, review, reviewer, flags, tests },
 }: {
   evidence: Evidence;
 }) {
@@ -62,6 +64,7 @@ export function Verdicts({
         "",
         "warn",
       )}
+      {badge(tests?.proving.length ?? 0, "proving test", "", "good")}
       {badge(tally(claims, "contradicted"), "claim", "contradicted", "bad")}
       {badge(tally(claims, "claimed"), "claim", "unverified", "unsure")}
       {badge(tally(claims, "verified"), "claim", "verified", "good")}
@@ -97,7 +100,10 @@ export function Proof({ evidence, earlier = [] }: Props) {
         </Section>
       )}
       {review && <Reviewed review={review} reviewer={reviewer} />}
-      <Criteria results={evidence.acceptance} />
+      <div className="proof-runs">
+        <Criteria results={evidence.acceptance} />
+        {evidence.tests && <Tests report={evidence.tests} />}
+      </div>
       {(checks.length > 0 || earlier.length > 0 || claims.length > 0) && (
         <div className="proof-runs">
           {checks.length + earlier.length > 0 && (

@@ -29,7 +29,7 @@ function groupsOf(config: Config): Record<string, Setting[]> {
       value: config[table][key],
     });
   const [policy, budget, cleanup] = [of("policies"), of("budgets"), of("cleanup")];
-  const labels = config.policies.auto_merge;
+  const labels = (policy: boolean | string[]) => (policy === true ? ["*"] : policy || []);
   return {
     "Review and merging": [
       {
@@ -38,7 +38,16 @@ function groupsOf(config: Config): Record<string, Setting[]> {
           "Labels that merge unasked",
           "Once proved, reviewed and free of flags. `*` is every issue, and `!label` an exception.",
         ),
-        value: labels === true ? ["*"] : labels || [],
+        value: labels(config.policies.auto_merge),
+        placeholder: "None",
+      },
+      {
+        ...policy(
+          "require_proving_test",
+          "Labels that need a proving test",
+          "One that fails before the change, and passes after it.",
+        ),
+        value: labels(config.policies.require_proving_test),
         placeholder: "None",
       },
       policy(

@@ -12,13 +12,13 @@ const MOST_PARTS = 5000;
 // A reference's definition would be text that is never shown.
 const parser = new MarkdownIt({ breaks: true, maxNesting: DEEPEST }).disable("reference");
 
-export const Markdown = memo(({ text }: { text: string }) => {
-  if (text.length > LONGEST) return <Code text={text} lines={60} />;
+export const Markdown = memo(({ text, open }: { text: string; open?: boolean }) => {
+  if (text.length > LONGEST) return <Code text={text} lines={60} open={open} />;
   const tokens = parser.parse(text, {});
   const parts = tokens.reduce((sum, token) => sum + 1 + (token.children?.length ?? 0), 0);
   // What lies deeper is dropped by the parser.
   const isWhole = tokens.every((token) => token.level < DEEPEST - 1);
-  if (parts > MOST_PARTS || !isWhole) return <Code text={text} lines={60} />;
+  if (parts > MOST_PARTS || !isWhole) return <Code text={text} lines={60} open={open} />;
   return createElement("div", { className: "markdown" }, ...draw(tokens));
 });
 
