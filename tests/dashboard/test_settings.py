@@ -3,6 +3,7 @@ import tomllib
 from playwright.sync_api import expect
 
 from tests.support.browser import go
+from tests.support.project import until
 
 SETTINGS = """\
 # Ours
@@ -13,6 +14,12 @@ max_rounds = 3 # enough
 # Quiet, please
 [notifications]
 desktop = false
+
+[checks]
+runtime = "bubblewrap"
+required.test = '''
+true
+true'''
 """
 
 
@@ -42,6 +49,11 @@ def test_agents_and_policies_are_edited_and_the_comments_stay(project, browser):
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("3 at once")).to_be_visible()
 
+    page.get_by_role("link", name="Checks").click()
+    page.get_by_label("Its inputs").fill("a.lock, b.lock")
+    page.get_by_role("button", name="Save").click()
+    until(lambda: "b.lock" in path.read_text())
+
     text = path.read_text()
     for kept in (
         "# Ours\n[policies]",
@@ -51,6 +63,7 @@ def test_agents_and_policies_are_edited_and_the_comments_stay(project, browser):
         assert kept in text
     saved, in_effect = tomllib.loads(text), project.get("/state")["projects"][0]["config"]
     assert saved["agents"] == {"dev": {"harness": "scripted", "concurrency": 3}}
+    assert saved["checks"]["required"] == {"test": "true\ntrue"}
     assert saved["policies"]["rules"] == {"stall": False}
     assert in_effect["policies"]["auto_merge"] == ["docs", "chore"]
 

@@ -26,7 +26,7 @@ export function Tests({ report }: { report: TestReport }) {
           <li key={name} className="entry">
             <Mark tone={LISTS[name][0]} />
             <div className="grow">
-              {LISTS[name][1]} <span className="muted">{number(report[name].length)}</span>
+              {LISTS[name][1]} <span className="muted">({number(report[name].length)})</span>
               <Code text={report[name].join("\n")} lines={3} />
             </div>
           </li>

@@ -41,7 +41,7 @@ export function SettingField({ setting, inline }: { setting: Setting; inline?: b
     <Field label={label} help={help} inline={inline || isSwitch}>
       {isSwitch ? (
         <input type="checkbox" name={shared.name} defaultChecked={value} />
-      ) : kind === "lines" ? (
+      ) : kind === "lines" || shared.defaultValue.includes("\n") ? (
         <textarea className="mono" rows={2} {...shared} />
       ) : kind ? (
         <select {...shared}>

@@ -49,9 +49,10 @@ const FIGURES: Figure[] = [
   },
   {
     title: "Merged",
-    help: "And not reverted.",
-    of: (card) => card.merged,
-    format: (n, card) => `${number(n)} of ${number(card.issues)}`,
+    help: "Of the issues that it worked on.",
+    of: (card) => share(card.merged, card.issues),
+    full: 1,
+    format: (_, card) => `${number(card.merged)} of ${number(card.issues)}`,
   },
   {
     title: "Reverts",
