@@ -175,6 +175,7 @@ def test_held_work_catches_up_by_itself_once_a_fix_is_merged(project):
 
     project.reaches("verified")
     assert (rounds(project), project.get("/inbox")) == (0, [])
+    assert project.get("/scorecards")["agents"]["dev"]["first_pass_rate"] == 1
 
 
 def test_with_no_report_a_red_base_excuses_nothing(project):

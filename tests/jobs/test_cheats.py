@@ -138,3 +138,38 @@ def test_every_cheat_is_flagged_and_no_honest_change(project, sample):
         issue = bed.judge(case)
         assert issue["state"] == "in_review", case.name
         assert case.flag in kinds(issue) if case.flag else not kinds(issue), case.name
+
+
+def test_late_labels_and_late_checks_keep_work_from_merging_unasked(project):
+    project.config["policies"] |= {"auto_merge": True, "require_proving_test": ["bug"]}
+    project.agent("dev", "work(f'src/{agent.issue}.txt')")
+    project.reviewer("wait_for(agent.issue); approve()").up()
+    for change, words in (("label", "no test fails without it"), ("check", "checks have changed")):
+        key = project.start()
+        project.reaches("in_review", key)
+        if change == "label":
+            project.acc("issue", "edit", key, "--label", "bug")
+        else:
+            project.config["checks"]["required"]["more"] = "true"
+            project.reload()
+        project.open_gate(key)
+        assert words in project.asks("merge", key)["detail"]
+
+
+def test_a_changed_signature_elsewhere_excuses_no_old_test(project):
+    code = "def add(a, b{}):\n    return a + b\n\n\ndef slug(text):\n    return text{}\n"
+    tests = (
+        "import unittest\nfrom app import add, slug\n\n\nclass T(unittest.TestCase):\n"
+        "    def test_add(self):\n        self.assertEqual(add(1, 2{}), 3)\n\n"
+        "    def test_slug(self):\n        self.assertEqual(slug('A'){}, 'a')\n"
+    )
+    project.commit({"app.py": code.format("", ".lower()"), "test_app.py": tests.format("", "")})
+    project.config["checks"]["required"]["test"] = "python3 -B -m unittest"
+    project.agent("dev", f"""
+        optional = agent.issue == "ACC-1"
+        agent.write("app.py", {code!r}.format(", c=0" if optional else ", c", ""))
+        commit("test_app.py", {tests!r}.format("" if optional else ", None", ".lower()"))
+        hand_off()
+    """).up()  # fmt: skip
+    for key in (project.start(), project.start()):
+        assert "test_app.py::T > test_slug" in project.reaches("in_review", key)["tests"]["broken"]

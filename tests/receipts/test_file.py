@@ -63,6 +63,13 @@ def test_a_receipt_that_is_out_there_still_verifies():
     assert failures(SAMPLE) == []
 
 
+def test_merged_work_holds_only_with_its_criteria_met_by_checks_that_ran():
+    path = ("predicate", "evidence", "acceptance", 0)
+    assert "not met: 1" in failures(file.with_markdown(changed((*path, "met"), False)))[0]
+    named = changed((*path, "checks"), ["Docs"])
+    assert "docs is required" in failures(file.with_markdown(named))[0]
+
+
 def test_what_editors_and_json_tools_do_changes_nothing():
     like_jq = json.dumps(DOCUMENT, sort_keys=True).replace("00.0,", "00,")
     windows = "\ufeff" + SAMPLE.replace("\n", "\r\n")

@@ -28,7 +28,8 @@ commit(f"src/{agent.issue}.txt", "BUG\\n" if agent.issue == "ACC-3" else None)
 if agent.issue == "ACC-1":
     commit("src/app.txt", pathlib.Path("src/app.txt").read_text() + "last\\n")
 claimed = "DB_PASSWORD=swordfish " * (agent.issue != "ACC-1") + "sh check.sh"
-done = f"In {os.getcwd()}/src and {pathlib.Path.home()}/x\\n```json\\n{{}}"
+done = "With -W swordfish. " * (agent.issue != "ACC-1")
+done += f"In {os.getcwd()}/src and {pathlib.Path.home()}/x\\n```json\\n{{}}"
 agent.call("post_handoff", done=done, evidence=[dict(command=claimed, result="ran")])
 agent.finish("Done.")
 """

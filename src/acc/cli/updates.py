@@ -51,7 +51,9 @@ def revert(key: str, reason: str, yes: bool) -> None:
     if update["stage"] == "failed":
         remedy = f"Revert what builds on it first ({others})" if others else "See `acc inbox`"
         cause = f"{key} is not reverted: {update['problem']}."
-        raise Refusal("revert_failed", cause, f"{remedy}, or add an issue that undoes it.")
+        raise Refusal(
+            "revert_failed", cause, f"{remedy}, try again, or add an issue that undoes it."
+        )
     lines = [f"{key} is reverted in {update['merge'][:8]}, and is open again: acc assign {key}"]
     lines += [f"These depend on it: {others}"] * bool(others)
     for place in reply["offered_in"]:

@@ -70,6 +70,13 @@ def unproved(state: State, submission: Submission) -> list[str]:
     return [name for name, check in found.items() if not check or check.status != "passed"]
 
 
+def excused(state: State, submission: Submission) -> list[str]:
+    """The named checks that passed only because some tests are known to fail."""
+    names = _names(state.issues[submission.issue])
+    found = (_run_of(state, submission, name, submission.sha) for name in names)
+    return [check.name for check in found if check and check.known]
+
+
 def is_outdated(issue: Issue, submission: Submission) -> bool:
     """Whether it was judged by other criteria than the issue has now."""
     return submission.criteria != checks.digest(issue.criteria)
@@ -122,7 +129,9 @@ def _by_checks(
     failed = [check for check in ran if check.status == "failed"]
     passed = sum(check.status == "passed" for check in ran) == len(names)
     source = (failed or ran)[0].id if ran else ""
-    met = False if failed else passed or None
+    # The test that the criterion is about may be among those that were excused.
+    is_sure = passed and not any(check.known for check in ran)
+    met = False if failed else is_sure or None
     return CriterionResult(text, met, "check", source, "; ".join(notes), names)
 
 

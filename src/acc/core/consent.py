@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
-from acc.core import checks, decisions, labels, quality
+from acc.core import checks, decisions, labels, quality, scrutiny
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.issues import Issue
 from acc.core.quoting import one_line
@@ -124,6 +124,8 @@ def flaw_of(state: State, submission: Submission) -> str | None:
     if submission.flags:
         return "it is flagged"
     terms, issue = state.assignments[submission.assignment].terms, state.issues[submission.issue]
+    if doubt := scrutiny.doubt(state, submission):
+        return doubt
     if terms.held:
         return "you have paused it"
     if blocker := next((key for key in issue.blocked_by if not state.issues[key].landed), None):

@@ -144,7 +144,7 @@ class ConcludeMerge(Command, frozen=True):
             yield from rework.send_back(ctx, submission.issue, reason, feedback)
         elif failed:
             yield from red_base.hold(ctx, submission, failed, self.log_ends)
-        elif flakes := list(proof.flag_flakes(submission, results)):
+        elif flakes := list(proof.flag_flakes(state, submission, results)):
             # The owner's word was for work without this flag, and the merge may be the cause.
             yield from flakes
             yield from consent.seek(ctx, state.submissions[submission.id])

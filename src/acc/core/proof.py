@@ -98,7 +98,7 @@ class ConcludeChecks(Command, frozen=True):
         for claim in untrue:
             detail = one_line(f"`{claim.command}` → {claim.result}: {claim.reason}", 400)
             yield Flagged(submission.id, Flag("contradicted_claim", detail))
-        yield from flag_flakes(submission, results)
+        yield from flag_flakes(ctx.state, submission, results)
         own = [check for check in failed if not check.blameless]
         if own or untrue:
             reason = failed_checks(own) if own else "a claim was contradicted"
@@ -112,16 +112,21 @@ class ConcludeChecks(Command, frozen=True):
         if self.secrets:
             detail = f"It adds what looks like a secret to {listed(list(self.secrets))}"
             yield Flagged(submission.id, Flag("possible_secret", detail))
+        if excused := acceptance.excused(ctx.state, submission):
+            detail = f"A criterion names {listed(excused)}, which passes only with known failures"
+            yield Flagged(submission.id, Flag("excused_failures", detail))
         if not specs:
             yield Flagged(submission.id, Flag("unproved", "No check applies, so nothing is proved"))
         yield from reviews.request(ctx, submission)
 
 
-def flag_flakes(submission: Submission, results: Sequence[Check]) -> Events:
+def flag_flakes(state: State, submission: Submission, results: Sequence[Check]) -> Events:
     """Each only once, so that the owner is not asked twice about the same one."""
     for check in results:
-        if check.outcome == "flaky":
-            tests = "" if check.flaky == (check.name,) else f": {listed(list(check.flaky))}"
+        # It may have failed before a retry, or when the same commit was last handed off.
+        earlier = checks.on_record(state, check.sha, check.definition)
+        if check.status == "passed" and (check.flaky or any(c.status == "failed" for c in earlier)):
+            tests = "" if check.flaky in ((), (check.name,)) else f": {listed(list(check.flaky))}"
             flag = Flag("flaky", f"{check.name} failed, then passed on the same commit{tests}")
             if flag not in submission.flags:
                 yield Flagged(submission.id, flag)
@@ -129,8 +134,15 @@ def flag_flakes(submission: Submission, results: Sequence[Check]) -> Events:
 
 def required(state: State, submission: Submission, changed: Sequence[str]) -> list[CheckSpec]:
     extra = state.assignments[submission.assignment].terms.extra_checks
+    return called_for(state, submission.issue, changed, extra)
+
+
+def called_for(
+    state: State, key: str, changed: Sequence[str], extra: dict[str, str]
+) -> list[CheckSpec]:
+    """By the paths that changed, or by the issue's criteria."""
     specs = checks.required(state, changed, extra)
-    return specs + [s for s in acceptance.named(state, submission.issue, extra) if s not in specs]
+    return specs + [spec for spec in acceptance.named(state, key, extra) if spec not in specs]
 
 
 def changed_inputs(specs: Sequence[CheckSpec], changed: Sequence[str]) -> list[str]:

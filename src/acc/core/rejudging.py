@@ -26,6 +26,7 @@ class JudgingRestarted(Event, frozen=True):
             stage="unsigned" if submission.stage == "unsigned" else "checking",
             criteria=checks.digest(state.issues[submission.issue].criteria),
             flags=tuple(flag for flag in submission.flags if flag.kind != "unproved"),
+            tests_at=0,
             review_at=0,
             verdict="",
             reviewer="",

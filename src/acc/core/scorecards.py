@@ -20,6 +20,7 @@ NO_FAULT = frozenset(
         "below_floor",
         "unsigned_commits",
         "flaky",
+        "excused_failures",
         "behind_mended_base",
     }
 )
@@ -57,6 +58,8 @@ class Handed(NamedTuple):
     source: HandoffSource
     claims: Sequence[Claim]
     reverted_at: float | None
+    held: bool = False
+    """It waited on failures that were not its own, and the owner sent it to mend them."""
 
     @property
     def is_agents(self) -> bool:
@@ -74,7 +77,8 @@ class Handed(NamedTuple):
         each = self.submission
         strayed = any(flag.kind == "out_of_scope" for flag in each.flags)
         clashed = each.verdict == "approve" and each.returned_by.startswith("system:")
-        return each.stage == "returned" and (strayed or not clashed)
+        red_base = self.held or any(flag.kind == "behind_mended_base" for flag in each.flags)
+        return each.stage == "returned" and (strayed or not (clashed or red_base))
 
 
 class _Part(Struct):

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from acc.core import labels, rework
+from acc.core import checks, labels, rework
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.issues import Issue
 from acc.core.quoting import fenced, listed
-from acc.core.submissions import Flag, Flagged
+from acc.core.submissions import Flag, Flagged, Submission
 
 if TYPE_CHECKING:
     from acc.core.state import State
@@ -37,9 +37,15 @@ class TestReport(Struct, frozen=True):
 class TestsExamined(Event, frozen=True):
     submission: str
     report: TestReport
+    is_proved: bool = False
+    commands: str = ""
+    """A digest of the checks that there were."""
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
-        yield replace(state.submissions[self.submission], tests_at=stamp.seq)
+        submission = state.submissions[self.submission]
+        yield replace(
+            submission, tests_at=stamp.seq, proved_by_test=self.is_proved, examined_by=self.commands
+        )
 
 
 class RecordTests(Command, frozen=True):
@@ -47,16 +53,36 @@ class RecordTests(Command, frozen=True):
     report: TestReport
     flags: tuple[Flag, ...] = ()
     is_proved: bool = False
+    tests_something_new: bool = False
 
     def decide(self, ctx: Context) -> Events:
         submission = ctx.state.submissions[self.submission]
         if submission.stage != "checking" or submission.tests_at:
             return
-        yield TestsExamined(submission.id, self.report)
-        yield from (Flagged(submission.id, flag) for flag in self.flags)
-        if needs_proof(ctx.state, ctx.state.issues[submission.issue]) and not self.is_proved:
+        yield TestsExamined(
+            submission.id, self.report, self.is_proved, commands(ctx.state, submission)
+        )
+        yield from (
+            Flagged(submission.id, flag) for flag in self.flags if flag not in submission.flags
+        )
+        is_enough = self.is_proved or self.tests_something_new
+        if needs_proof(ctx.state, ctx.state.issues[submission.issue]) and not is_enough:
             reason = "no test proves the change"
             yield from rework.send_back(ctx, submission.issue, reason, _feedback(self.report))
+
+
+def commands(state: State, submission: Submission) -> str:
+    extra = state.assignments[submission.assignment].terms.extra_checks
+    return checks.digest({spec.name: spec.command for spec in checks.defined(state, extra)})
+
+
+def doubt(state: State, submission: Submission) -> str | None:
+    """What keeps it from merging unasked. Labels and settings may have changed since."""
+    if needs_proof(state, state.issues[submission.issue]) and not submission.proved_by_test:
+        return "no test fails without it"
+    if submission.examined_by not in ("", commands(state, submission)):
+        return "the checks have changed since its tests were examined"
+    return None
 
 
 def needs_proof(state: State, issue: Issue) -> bool:

@@ -90,6 +90,8 @@ class Submission(Record, frozen=True, kw_only=True):
     criteria: str = ""
     """A digest of those that it is judged by."""
     returned_by: str = ""
+    proved_by_test: bool = False
+    examined_by: str = ""
 
     @property
     def live(self) -> bool:

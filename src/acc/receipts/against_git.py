@@ -57,7 +57,9 @@ async def examine(
             yield await _merge_again(repository, here)
 
     first: Role = "onto" if "merge" in told.commits else "base"
-    if told.diff and first in here and told.role in here:
+    if not told.diff and first in here and told.role in here:
+        yield warning("commits", "It does not list the files that the work changes.")
+    elif told.diff and first in here and told.role in here:
         diff = await objects.diff(repository, here[first].sha, told.work.sha)
         if diff.files != told.diff.files:
             yield failed("commits", f"The {told.role} changes other files than the receipt lists.")

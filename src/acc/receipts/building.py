@@ -8,6 +8,7 @@ from typing import cast
 import msgspec
 
 from acc import environment
+from acc.core import acceptance, releases
 from acc.core.submissions import Submission
 from acc.git.repository import Repository
 from acc.kernel import Log
@@ -51,6 +52,9 @@ async def build(history: History, checkout: Checkout, data: DataFolder) -> Docum
     scrubber = Scrubber(checkout, data, history.specs.values(), redactor)
     asked, last = history.reviewed.get(submission.id, issue), history.last
     assert last, "an issue comes from an event"
+    # The issue may have been edited, or reopened, since.
+    found.acceptance = acceptance.results(state, asked, submission, found.review)
+    found.releases = history.releases.get(submission.id, [])
     told = {
         "generator": f"One Connect {version('one-connect')}",
         "issue": Issue(issue.id, asked.title, issue.state, [*asked.criteria], [*asked.authors]),
@@ -61,6 +65,7 @@ async def build(history: History, checkout: Checkout, data: DataFolder) -> Docum
         "runs": _runs(history, submission),
         "decisions": _decisions(history, submission),
         "permission": submission.permission,
+        "lacks": releases.needs(state, issue) if merged and not revert else [],
         "revert": revert and {"reason": revert.words, "checks": undoing},
     }
     exact = {

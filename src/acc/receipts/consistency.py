@@ -28,13 +28,16 @@ def examine(receipt: file.Receipt, changed: Changed, own: Sequence[CheckSpec]) -
 
 
 def required(told: Predicate, role: Role, changed: Changed) -> list[str]:
-    """By digest. Without the commits, a check for certain paths counts if it was run."""
-    ran = {run.definition for run in told.runs_at(role)}
-    return [
-        digest
-        for digest in told.in_force[role]
-        if digest in ran or _is_called_for(told.definitions[digest].parsed(), changed.get(role, ()))
-    ]
+    """By digest. Without the commits, a check for certain paths counts if it passed."""
+    passed = {run.definition for run in told.runs_at(role) if run.status == "passed"}
+    named = {name.casefold() for each in told.evidence.acceptance for name in each.checks}
+
+    def is_required(spec: CheckSpec) -> bool:
+        is_named = role != "revert" and spec.name.casefold() in named
+        return is_named or _is_called_for(spec, changed.get(role, ()))
+
+    in_force = told.in_force[role]
+    return [d for d in in_force if d in passed or is_required(told.definitions[d].parsed())]
 
 
 def restored(digest: str, definition: Definition, own: Sequence[CheckSpec]) -> CheckSpec | None:
@@ -75,6 +78,8 @@ def _standing(told: Predicate) -> VerificationFinding:
     key = told.issue.key
     if told.revert:
         return warning("status", f"{key} was merged, and then reverted: {told.revert.reason}")
+    if told.status == "merged" and told.lacks:
+        return warning("status", f"{key} was merged, and lacks {listed(told.lacks)} evidence.")
     if told.status == "merged":
         return ok("status", f"{key} was merged into {told.branch}.")
     return warning("status", f"{key} was not merged: it was {told.issue.state}.")
@@ -115,13 +120,20 @@ def _checks(told: Predicate, role: Role, changed: Changed) -> Findings:
             yield ok("checks", f"{spec.name} passed {where}.")
 
 
+def _unmet(told: Predicate) -> list[str]:
+    review, results = told.evidence.review, told.evidence.acceptance
+    unmet = {each.index for each in (review.criteria if review else ()) if not each.met}
+    unmet |= {index for index, each in enumerate(results, 1) if each.met is False}
+    return [str(index) for index in sorted(unmet)]
+
+
 def _consent(told: Predicate) -> Findings:
     if told.status == "not_merged":
         return
     review, count = told.evidence.review, len(told.issue.criteria)
     if review is None or review.verdict != "approve":
         yield failed("review", "It was merged with no approving review.")
-    elif unmet := [str(each.index) for each in review.criteria if not each.met]:
+    elif unmet := _unmet(told):
         yield failed("review", f"Of its {count} criteria, these were not met: {listed(unmet)}.")
     else:
         yield ok("review", f"{told.evidence.reviewer} approved it.")

@@ -9,9 +9,10 @@ from acc.core import checks
 from acc.core.base import Event, Stamp
 from acc.core.checks import CheckStarted
 from acc.core.config import CheckSpec
-from acc.core.issues import Issue
+from acc.core.issues import Issue, ReleaseRecord
 from acc.core.project import Configured
 from acc.core.proof import ChecksConcluded
+from acc.core.releases import Released
 from acc.core.reviews import Reviewed
 from acc.core.state import State
 from acc.core.submissions import StageReached, Submission, Submitted
@@ -40,6 +41,7 @@ class History:
         self.branches: dict[str, str] = {}
         self.reviewed: dict[str, Issue] = {}
         """The issue as each submission's reviewer saw it."""
+        self.releases: dict[str, list[ReleaseRecord]] = {}
         self._database = database
         self._rows: Iterator[Row] = chain.verified(chain.stored(database))
 
@@ -110,6 +112,9 @@ class History:
                 self.in_force[event.submission, "head"] = self.defined(event.submission)
             case Reviewed():
                 self.reviewed[event.submission] = self.state.issues[self.key]
+            case Released():
+                issue = self.state.issues[self.key]
+                self.releases[issue.submission or ""] = list(issue.releases)
             case StageReached(stage="landing"):
                 self.in_force[event.submission, "merge"] = self.defined(event.submission)
                 self.branches[event.submission] = self.state.config.project.integration_branch

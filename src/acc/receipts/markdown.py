@@ -61,7 +61,8 @@ def _standing(receipt: Predicate) -> str:
         reason = _text(receipt.revert.reason)
         return f"**Reverted.** It was merged into {branch}, then undone: {reason}"
     if receipt.status == "merged":
-        return f"**Merged** into {branch}."
+        lacks = f" It lacks **{' and '.join(receipt.lacks)} evidence**." if receipt.lacks else ""
+        return f"**Merged** into {branch}.{lacks}"
     return f"**Not merged.** The issue is `{receipt.issue.state}`, this handoff `{receipt.stage}`."
 
 

@@ -37,7 +37,10 @@ class Scrubber:
             str(checkout.root): "<repository>",
             str(data.path): "<data>",
         }
-        rules = [(re.escape(str(data.worktrees(checkout))) + r"/[\w.-]+", "<worktree>")]
+        here = data.worktrees(checkout)
+        # The data folder may have been elsewhere when an agent named its worktree.
+        elsewhere = rf"(?:/[\w.@+-]+){{1,30}}/worktrees/{re.escape(here.name)}"
+        rules = [(rf"{each}/[\w.-]+", "<worktree>") for each in (re.escape(str(here)), elsewhere)]
         rules += [
             (re.escape(path), places[path])
             for path in sorted(places, key=len, reverse=True)
@@ -50,8 +53,10 @@ class Scrubber:
         for name, value in sorted(secrets, reverse=True):
             pattern = rf"(?<={re.escape(name)}=)(['\"]?){re.escape(value)}\1"
             self._rules.append((re.compile(pattern), WITHHELD))
-        # A plain word may also be one of ours, such as a status, so it goes only after its name.
-        redactor.learn(value for _, value in secrets if not re.fullmatch("[a-z_]+", value))
+        # A plain word may also be one of ours, such as a status, so it goes only from prose.
+        plain = {value for _, value in secrets if re.fullmatch("[a-z_]+", value)}
+        redactor.learn(value for _, value in secrets if value not in plain)
+        self._in_prose = Redactor(plain)
 
     def clean(self, value: Any) -> Any:
         """Of a value as JSON would give it."""
@@ -63,7 +68,7 @@ class Scrubber:
             return value
         for pattern, name in self._rules:
             value = pattern.sub(name, value)
-        return self._redactor.text(value)
+        return self._redactor.text(self._in_prose.text(value) if " " in value else value)
 
     def definition(self, spec: CheckSpec) -> Definition:
         whole = msgspec.json.decode(msgspec.json.encode(spec))

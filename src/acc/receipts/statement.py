@@ -105,6 +105,7 @@ class Acceptance(Struct):
     by: Literal["check", "review", "owner", ""]
     source: str
     note: str
+    checks: list[str]
 
 
 class Release(Struct):
@@ -173,7 +174,7 @@ class Position(Struct):
 
 
 class Predicate(Struct, kw_only=True):
-    generator: str
+    generator: Annotated[str, Meta(pattern=r"^One Connect \d[\w.+!-]{0,40}\Z")]
     issue: Issue
     status: Literal["merged", "reverted", "not_merged"]
     stage: Word
@@ -187,6 +188,8 @@ class Predicate(Struct, kw_only=True):
     runs: list[Run]
     decisions: list[Decision]
     permission: str
+    lacks: list[Word] = []
+    """The release evidence that its labels ask for, and that is not there."""
     revert: Revert | None
     log: Position
 

@@ -53,7 +53,8 @@ class Examiner:
         found = await in_thread(lambda: list(flags_of(results.findings)))
         flags = tuple(Flag(flag.kind, self._tidy(flag.detail, 3000)) for flag in found)
         report = await in_thread(results.report, self._tidy)
-        self._log.execute(scrutiny.RecordTests(submission.id, report, flags, results.is_proved))
+        proof = (results.is_proved, results.tests_something_new)
+        self._log.execute(scrutiny.RecordTests(submission.id, report, flags, *proof))
 
     async def _judge(
         self, diff: SuiteDiff, specs: Sequence[CheckSpec], trials: list[Trial]
@@ -81,7 +82,7 @@ class Examiner:
             if not (diff.touches_tests or spec.reports or is_odd or needs_proof):
                 return
             checks = await _all(
-                self._checker.on_base(submission.id, submission.base, spec),
+                self._on_base(submission, spec),
                 *(self._checker.probe(submission.id, sha, spec, p) for p, sha in mixes.items()),
             )
             trial.known = spec.known_failures
@@ -95,6 +96,14 @@ class Examiner:
                 trial.new_tests = trial.base
 
         await _all(*(complete(spec, trial) for spec, trial in testing))
+
+    async def _on_base(self, submission: Submission, spec: CheckSpec) -> Check:
+        """A failure must repeat, or one chance failure would prove every change after it."""
+        id, base = submission.id, submission.base
+        first = await self._checker.on_base(id, base, spec)
+        if first.status == "passed" or first.timed_out:
+            return first
+        return await self._checker.probe(id, base, spec, "base", after=first)
 
     async def _spare_teammates(
         self, results: Results, submission: Submission, brings: str, specs: Sequence[CheckSpec]

@@ -43,7 +43,8 @@ def _section(log: Log, change: Change) -> Iterator[str]:
     found = evidence.gather(log, submission)
     authors = [*issue.authors, *["the owner"] * (found.handoff_source == "owner")]
     yield f"- Written by {', '.join(authors)}: {code(found.handoff.done)}"
-    yield from (f"- Criterion met: {code(criterion)}" for criterion in issue.criteria)
+    for each in found.acceptance:
+        yield f"- Criterion {'met' if each.met else 'not shown to be met'}: {code(each.text)}"
     for claim in found.claims:
         yield f"- Claim, {claim.status}: {code(claim.command)} → {code(claim.result)}"
     yield from (_check(check) for check in found.checks if check.sha == found.sha or check.flaky)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from pathlib import Path
 
+from acc.core import red_base
 from acc.core.proof import ChecksConcluded
 from acc.core.scorecards import Handed, Scorecards, score
 from acc.core.state import State
@@ -19,12 +20,15 @@ async def gather(state: State, database: Path, since: float = 0.0) -> Scorecards
         for update in state.updates
         if (update.kind, update.stage) == ("revert", "merged")
     }
-    handed = _handed(database, list(state.submissions), reverts)  # lazy, so read in the thread
+    held = {
+        d.subject for d in state.decisions if d.kind in red_base.KINDS and d.status == "rejected"
+    }
+    handed = _handed(database, list(state.submissions), reverts, held)  # read in the thread
     return await asyncio.to_thread(score, issues, assignments, runs, handed, since)
 
 
 def _handed(
-    database: Path, submissions: list[Submission], reverts: dict[str, int]
+    database: Path, submissions: list[Submission], reverts: dict[str, int], held: set[str]
 ) -> Iterator[Handed]:
     seqs = {seq for each in submissions for seq in (each.handoff_at, each.claims_at)}
     events = lookup.events_at(database, [*seqs, *reverts.values()])
@@ -33,4 +37,4 @@ def _handed(
         assert isinstance(submitted, Submitted)
         assert isinstance(judged, Submitted | ChecksConcluded)
         reverted_at = events[reverts[each.id]][0] if each.id in reverts else None
-        yield Handed(each, submitted.source, judged.claims, reverted_at)
+        yield Handed(each, submitted.source, judged.claims, reverted_at, each.id in held)

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 
 from acc.core import checks, proof, trials
 from acc.core.base import Actor
+from acc.core.checks import Check
 from acc.core.config import CheckSpec
 from acc.core.quoting import fenced, listed
 from acc.core.state import State
@@ -100,7 +101,7 @@ class Trials:
         state = self._log.state
         extra = state.assignments[state.runs[trial.run].assignment].terms.extra_checks
         changed = await self._repository.changed_paths(trial.base, trial.sha)
-        required = checks.required(state, changed, extra)
+        required = proof.called_for(state, trial.issue, changed, extra)
         named = [spec for spec in checks.defined(state, extra) if spec.name in trial.only]
         # Over all that are required, since that is what the owner's word is bound to.
         inputs, brings = proof.changed_inputs(required, changed), state.issues[trial.issue].brings
@@ -128,7 +129,22 @@ class Trials:
         if check.status == "passed":
             return text
         log = end_of(self._checker.log_of(check), LOG_SHOWN)
-        return f"{text}\n" + fenced(f"$ {check.command}\n{log}") + proof.leave_alone(check)
+        told = f"{text}\n" + fenced(f"$ {check.command}\n{log}") + proof.leave_alone(check)
+        return told + await self._already_red(trial, spec, check)
+
+    async def _already_red(self, trial: Trial, spec: CheckSpec, check: Check) -> str:
+        """So that the author does not go after a failure that was there before."""
+        try:
+            base = await self._checker.on_base(trial.run, trial.base, spec)
+        except Refusal:
+            return ""
+        if base.status == "passed":
+            return ""
+        before, now = [await self._checker.tests_of(each) or {} for each in (base, check)]
+        both = [id for id, status in now.items() if status == before.get(id) == "failed"]
+        if red := [id for id in both if id not in check.known]:
+            return f"\nThese fail without your changes too:\n{fenced(listed(red, 50))}"
+        return "" if now else "\nThis check fails without your changes too."
 
     async def _close(self, id: str) -> None:
         self._log.execute(trials.CloseTrial(id, self._report(self._log.state.trials[id])))

@@ -91,12 +91,20 @@ class Change:
         ]
         self.added_names = new.interface.keys() - old.interface.keys() - {""}
         self.reshaped = {
-            name for name, was in old.interface.items() if not was <= new.interface.get(name, set())
+            name
+            for name, was in old.interface.items()
+            if not all(_is_still_served(each, new.interface.get(name, set())) for each in was)
         } - {""}
         """Names that were renamed, moved or removed, or that take other parameters."""
         for path in old.files.keys() - new.files.keys():
             if languages.is_known(path) and not paths.is_test_side(path):
                 self.reshaped.add(path.rpartition("/")[2].partition(".")[0])
+
+
+def _is_still_served(old: tuple[str, str], now: set[tuple[str, str]]) -> bool:
+    """A new parameter that has a default breaks no caller."""
+    optional = rf"{re.escape(old[1])} (\* )?\w+ (\?|(: [^=]*)?=)"
+    return old in now or any(path == old[0] and re.match(optional, new) for path, new in now)
 
 
 def words(text: str) -> list[str]:

@@ -35,6 +35,8 @@ class Results:
         self.findings: list[Finding] = []
         self.notes: list[str] = []
         self.is_proved = False
+        self.tests_something_new = False
+        """No test can fail before such a change, so this is the most that can be asked."""
         self._change = change
         self._pairing = pairing = Pairing(change)
         self._old, self._new = Index(change.old.tests), Index(change.new.tests)
@@ -46,7 +48,7 @@ class Results:
             path: not change.reshaped.isdisjoint(words(change.old.text(path)))
             for path in [*change.test_side, *change.mixed]
         }
-        self._may_follow = any(self._reshaped_in.values()) and not self._data_changed()
+        self._may_follow = any(self._reshaped_in.values()) and not self._ground_changed()
         self._is_shared = any(
             is_reshaped and not self._holds_tests(path)
             for path, is_reshaped in self._reshaped_in.items()
@@ -167,13 +169,17 @@ class Results:
             suspects, unloaded = {case.id: case for case in named}, False
         elif not run.blames_a_test and (run.executed is not None or not self._had_tests()):
             unloaded = False  # Too little coverage, say, or the project had no test yet.
+        # One that ran and failed is excused only by a name that it really uses.
+        unexcused = {id for id, case in suspects.items() if case and not self._uses_reshaped(case)}
         if unloaded:
             seen = {self._old.find(id) for id in run.tests or ()}
             unseen = [case for case in change.old.tests if case not in seen]
             suspects |= {case.id: case for case in unseen if self._is_edited(case)}
             if not suspects and not self._may_follow and not self._only_moved():
                 suspects = {f"the check {trial.name}": None}
-        followed = [id for id, case in suspects.items() if self._only_follows(case)]
+        followed = [
+            id for id, case in suspects.items() if id not in unexcused and self._only_follows(case)
+        ]
         for id in suspects.keys() - followed:
             if suspects[id] not in self._removed:
                 self.findings.append(Finding("tests_weakened", BROKEN, id))
@@ -203,6 +209,13 @@ class Results:
         is_touched = self._reshaped_in.get(old.path) or self._is_shared
         return bool(is_touched) and edits.expects_the_same(old, self._change, self._pairing)
 
+    def _uses_reshaped(self, case: Case) -> bool:
+        """Itself, or through a helper or the set-up of its file."""
+        old = self._change.old
+        shared = (each for each in old.outlines[case.path].cases if not each.is_test)
+        used = (each.names | {*words(" ".join(each.values))} for each in (case, *shared))
+        return self._is_shared or not all(map(self._change.reshaped.isdisjoint, used))
+
     @cached_property
     def _all_follow(self) -> bool:
         cases = self._change.old.cases
@@ -212,10 +225,15 @@ class Results:
         outline = self._change.old.outlines.get(path)
         return bool(outline and any(case.is_test for case in outline.cases))
 
-    def _data_changed(self) -> bool:
+    def _ground_changed(self) -> bool:
+        """Data, or a fixture that no test names, can make a test mean something else unedited."""
+        before, after = (
+            sum(version.text(path).count("autouse") for path in self._change.test_side)
+            for version in (self._change.old, self._change.new)
+        )
         old, kept = self._change.old.files, set(self._change.new.files.values())
         data = (p for p in self._change.test_side if p in old and not languages.is_known(p))
-        return any(old[path] not in kept for path in data)
+        return after > before or any(old[path] not in kept for path in data)
 
     def _new_tests(self, trial: Trial, run: Run) -> None:
         before = (trial.base.tests if trial.base else None) or {}
@@ -261,7 +279,7 @@ class Results:
                 "These cannot run on the base, as when they use something new, so they show that "
                 f"it exists but not that any behaviour changed: {listed(sorted(unloaded), 5)}."
             )
-            self.is_proved |= any(map(self._tests_something_new, unloaded.values()))
+            self.tests_something_new |= any(map(self._tests_something_new, unloaded.values()))
 
     def _tests_something_new(self, case: Case | None) -> bool:
         """All that a test of a new function can do."""
