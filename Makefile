@@ -15,7 +15,7 @@ run: .venv/.installed $(DASHBOARD)
 
 test: .venv/.installed-dev .tools/pnpm/.installed web/node_modules/.installed $(DASHBOARD)
 	@scripts/need bwrap:bubblewrap git-lfs:git-lfs gpg:gnupg ssh-keygen:openssh-client chromium:chromium
-	$(BIN)/pytest --numprocesses auto --quiet
+	$(BIN)/pytest --numprocesses auto --dist worksteal --quiet
 
 # The real coding tools and a real Docker engine, in a network that has only loopback. Needs root.
 test-real: .venv/.installed-dev .tools/clis/.installed

@@ -39,7 +39,8 @@ def test_the_owner_vouches_only_for_what_no_check_does(story):
     story.prove(known=("test_mail",))
     story.owner(reviews.OwnerReview("ACC-1", True))
 
-    assert verdicts(story) == [(True, "check", "C2"), (True, "owner", "owner")]
+    assert verdicts(story) == [(None, "check", "C2"), (True, "owner", "owner")]
+    assert [flag.kind for flag in story.submission().flags] == ["excused_failures"]
     assert "only with known failures excused: test_mail" in story.acceptance()[0].note
 
 
@@ -66,7 +67,7 @@ def test_a_failure_on_the_commit_or_on_its_merge_is_not_met(story):
 def test_a_probe_meets_nothing(story):
     handed_off(story, *BOTH)
     each, spec = story.submission(), story.state.config.checks.specs()[1]
-    story.log.execute(checks.StartCheck(each.id, each.sha, spec, "trial"))
+    story.log.execute(checks.StartCheck(each.id, each.sha, spec, "again"))
     story.log.execute(checks.EndCheck(checks.CheckEnded("C1", "passed", "")))
 
     assert acceptance.unproved(story.state, story.submission()) == ["e2e"]

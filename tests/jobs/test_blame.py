@@ -126,20 +126,28 @@ def test_a_flake_goes_on_but_only_with_the_owners_word(project, play):
     assert [run["agent"] for run in issue["runs"]] == ["dev", "rev"]
 
 
+def test_the_same_commit_handed_off_again_is_still_flaky(project, play):
+    play("test", "!new", "!new", "old", "new", "old", "new")  # handoff, again, base; and so on
+    project.config["policies"]["auto_merge"] = True
+    project.agent("dev", "agent.resumed or commit(); hand_off()").reviewer().up().start()
+
+    assert "flaky" in project.asks("merge")["title"]
+
+
 def test_a_base_that_has_gone_red_holds_the_merge_until_its_test_is_listed(project, play):
     red = "!bomb a"
-    play("test", "bomb a", "bomb a", "bomb a", red, red)
+    play("test", *["bomb a"] * 4, red, red)
     project.config["policies"]["auto_merge"] = True
     project.agent("dev", "commit(); hand_off()").reviewer().up().start()
     before = project.reaches("verified") and project.tip()  # whose pass is now on record
     key = project.start()
 
-    until(lambda: "base" in runs_of(project))  # which waits for its line
+    until(lambda: runs_of(project).count("base") == 2)  # which waits for its line
     project.crash()
     project.up()
     (project.folder / "pipes/test").write_text(f"{red}\n" * 5)
     first = project.asks("red_tests", key)
-    assert runs_of(project)[3:] == ["check", "again", "base"]
+    assert runs_of(project)[4:] == ["check", "again", "base"]
     project.acc("retry", key)
     assert project.asks("red_tests", key)["id"] != first["id"]
     assert project.tip() == before

@@ -201,7 +201,7 @@ def test_a_daemons_checks_wait_for_a_baseline_that_began_first(project, test):
         finally:
             baseline.terminate()
 
-    assert [check["status"] for check in project.reaches("in_review")["checks"]] == ["passed"]
+    until(lambda: [check["status"] for check in project.issue()["checks"]] == ["passed"])
 
 
 def test_an_agent_cannot_run_baseline(project, test):

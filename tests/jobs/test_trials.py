@@ -51,7 +51,7 @@ def test_a_trial_sees_uncommitted_work_and_proves_nothing(project):
     assert "The checks are: test, deps" in unknown
     assert "deps: not run" in unprepared
     assert "10 times" in too_many
-    trial, real = project.get("/state")["checks"]
+    trial, real = (c for c in project.get("/state")["checks"] if c["purpose"] != "base")
     assert (trial["purpose"], trial["issue"], issue["checks"]) == ("trial", "ACC-1", [real])
     [claim] = issue["claims"]
     assert (claim["status"], "no evidence" in claim["reason"]) == ("claimed", True)
@@ -120,3 +120,14 @@ def test_trials_wait_behind_real_checks_and_leave_them_a_slot():
 
     assert asyncio.run(order(1, ["real1", "trial", "real2"])) == ["real1", "real2", "trial"]
     assert asyncio.run(order(2, ["trial1", "trial2", "real"])) == ["trial1", "real", "trial2"]
+
+
+def test_a_trial_runs_named_checks_and_tells_what_failed_before(project):
+    project.config["checks"]["required"]["e2e"] = {"command": "false", "paths": ["web/"]}
+    project.agent("dev", "commit(); agent.say(agent.call('run_checks')); sys.stdin.read()").up()
+    project.acc("issue", "add", "Do", "--body", "## Acceptance criteria\n- Works (check: e2e)")
+    project.acc("assign", "ACC-1", "dev")
+
+    told = project.hears("R1")
+
+    assert "e2e: failed" in told and told.count("fails without your changes too") == 1

@@ -145,19 +145,19 @@ def test_it_holds_no_secret_and_no_path_of_this_machine(day):
 
 
 def test_fields_that_evidence_gains_are_carried_through(day):
-    more = msgspec.defstruct("More", [("tests", dict)], bases=(evidence.Evidence,))
+    more = msgspec.defstruct("More", [("later", dict)], bases=(evidence.Evidence,))
     gather, tests = evidence.gather, {"proving": [f"{day.project.root}/t.py::one"]}
 
     def gather_more(log, submission):
-        return more(**msgspec.structs.asdict(gather(log, submission)), tests=tests)
+        return more(**msgspec.structs.asdict(gather(log, submission)), later=tests)
 
     with as_owner(day.project), mock.patch.object(evidence, "gather", gather_more):
         _, text, made = commands.receipt(
             layout.find_checkout(day.project.root), "ACC-1", bare=False
         )
-        assert made["predicate"]["evidence"]["tests"] == {"proving": ["<repository>/t.py::one"]}
+        assert made["predicate"]["evidence"]["later"] == {"proving": ["<repository>/t.py::one"]}
         assert verify(day, text).ok
-        assert "evidence.tests" in said(verify(day, day.merged), "failed", "log")
+        assert "evidence.later" in said(verify(day, day.merged), "failed", "log")
 
 
 def test_the_commands_need_no_daemon_or_data_folder_and_leave_nothing(day, clone):
