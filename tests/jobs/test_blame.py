@@ -145,7 +145,8 @@ def test_a_base_that_has_gone_red_holds_the_merge_until_its_test_is_listed(proje
     until(lambda: runs_of(project).count("base") == 2)  # which waits for its line
     project.crash()
     project.up()
-    (project.folder / "pipes/test").write_text(f"{red}\n" * 5)
+    # With some to spare, since the check that was cut short may yet take one.
+    (project.folder / "pipes/test").write_text(f"{red}\n" * 9)
     first = project.asks("red_tests", key)
     assert runs_of(project)[4:] == ["check", "again", "base"]
     project.acc("retry", key)
