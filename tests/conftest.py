@@ -24,8 +24,8 @@ def folder():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """These two tools take seconds to start, so CI runs only their main job."""
+    """Coding tools take seconds to start, so CI runs their main job, and the sandboxes' test."""
+    in_ci = ("test_a_job_", "test_from_issue_add_to_verified", "test_the_sandbox_holds")
     for item in items:
-        is_slow_tool = "gemini" in item.name or "opencode" in item.name
-        if is_slow_tool and item.get_closest_marker("real") and "test_a_job_" not in item.name:
+        if item.path.parent.name == "real" and not item.name.startswith(in_ci):
             item.add_marker(pytest.mark.slow)
