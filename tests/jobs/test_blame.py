@@ -94,8 +94,9 @@ def test_the_author_is_sent_after_its_own_failures_only(project, play):
     }
     assert runs_of(project, "slow") == ["check", "base"]
     assert "yours to fix:\n```\nmine\n```" in feedback
-    assert "already red on the base, and not yours. Leave them alone:\n```\nred\n```" in feedback
-    assert "flaky, and not yours. Leave them alone:\n```\ntest_old\n```" in feedback
+    leave = "and not yours. Leave them, unless the issue is about them:"
+    assert f"already red on the base, {leave}\n```\nred\n```" in feedback
+    assert f"flaky, {leave}\n```\ntest_old\n```" in feedback
     assert "bare_red failed, but not through you" in feedback
     assert [claim["status"] for claim in issue["claims"]] == ["claimed"]
     rows = [line.split()[:3] for line in project.text("issue", "show", "ACC-1").splitlines()]

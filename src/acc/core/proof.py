@@ -159,14 +159,11 @@ def reports(failed: Sequence[Check], log_ends: dict[str, str]) -> list[str]:
 
 
 def _report(check: Check, log: str) -> str:
+    """With the log even if it failed before, since mending that may be the very task."""
+    lead = f"We ran the check {check.name} on {check.sha[:12]}, and it failed ({check.detail}):"
     if check.blameless:
-        return f"The check {check.name} failed, but not through you.{_whose(check)}"
-    return (
-        f"We ran the check {check.name} on {check.sha[:12]}, and it failed ({check.detail}):\n"
-        + fenced(f"$ {check.command}\n{log}")
-        + _whose(check)
-        + leave_alone(check)
-    )
+        lead = f"The check {check.name} failed, but not through you:"
+    return f"{lead}\n" + fenced(f"$ {check.command}\n{log}") + _whose(check) + leave_alone(check)
 
 
 def _whose(check: Check) -> str:
@@ -177,12 +174,12 @@ def _whose(check: Check) -> str:
         parts.append("Some passed when run again. They must pass every time.")
     for label, ids in check.not_own:
         if ids != (check.name,):
-            lead = f"These are {label}, and not yours. Leave them alone:"
+            lead = f"These are {label}, and not yours. Leave them, unless the issue is about them:"
             parts.append(f"{lead}\n{fenced(listed(list(ids), 50))}")
         elif check.own:
             parts.append("The base fails this check too. Fix what is yours, and leave the rest.")
         else:
-            parts.append(f"It is {label}. Leave that alone.")
+            parts.append(f"It is {label}. Leave that alone, unless the issue is about it.")
     return "".join(f"\n{part}" for part in parts)
 
 
