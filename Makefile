@@ -3,6 +3,8 @@ BIN := .venv/bin
 CLIS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 \
 	opencode-ai@1.19.5
 PNPM := pnpm@10.34.11
+OCTOKIT := @octokit/openapi@24.0.0
+LINEAR := @linear/sdk@104.2.0
 REAL = real and not slow
 DASHBOARD := src/acc/server/dashboard/index.html
 
@@ -13,7 +15,8 @@ run: .venv/.installed $(DASHBOARD)
 	@docker info >/dev/null 2>&1 || scripts/need bwrap:bubblewrap
 	@if [ -t 0 ]; then $(BIN)/acc demo --open; else $(BIN)/acc demo --open --yes --keep; fi
 
-test: .venv/.installed-dev .tools/pnpm/.installed web/node_modules/.installed $(DASHBOARD)
+test: .venv/.installed-dev .tools/pnpm/.installed .tools/schemas/.installed \
+		web/node_modules/.installed $(DASHBOARD)
 	@scripts/need bwrap:bubblewrap git-lfs:git-lfs gpg:gnupg ssh-keygen:openssh-client chromium:chromium
 	$(BIN)/pytest --numprocesses auto --dist worksteal --quiet
 
@@ -80,4 +83,13 @@ web/node_modules/.installed: web/package-lock.json .venv/.installed-dev
 .tools/pnpm/.installed: Makefile
 	@scripts/need npm:npm
 	npm install --silent --ignore-scripts --prefix $(@D) $(PNPM)
+	@touch $@
+
+# GitHub's OpenAPI file and Linear's schema, which the fake trackers are held to.
+.tools/schemas/.installed: Makefile .venv/.created
+	rm -rf $(@D) && mkdir -p $(@D)
+	cd $(@D) && tar xzf $$(npm pack --silent $(OCTOKIT)) package/generated/api.github.com.json
+	cd $(@D) && tar xzf $$(npm pack --silent $(LINEAR)) && mv package/generated/*.json github.json
+	$(BIN)/python tests/vendor/linear_sdl.py $(@D)/package > $(@D)/linear.graphql
+	rm -r $(@D)/package $(@D)/*.tgz
 	@touch $@

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from acc import in_use, plugins, settings
+from acc import in_use, settings
 from acc.core.base import OWNER
 from acc.core.config import CONFIG_FILE
 from acc.core.project import Configure
@@ -43,7 +43,7 @@ from acc.services.rules import Rules
 from acc.services.scheduler import Scheduler
 from acc.services.settings_editor import SettingsEditor
 from acc.services.supervisor import Supervisor
-from acc.services.tracking import Tracking
+from acc.services.tracking.service import Tracking
 from acc.services.transcripts import Transcripts
 from acc.services.trials import Trials
 from acc.services.updater import Updater
@@ -67,19 +67,21 @@ class Daemon:
         self.engine = log = Engine(data.database, clock)
         self._repository = repository = Repository(*checkout)
         worktrees = Worktrees(repository)
-        tracker = plugins.load("trackers", settings.load(checkout.root).tracker.kind)(data.path)
         collector = Collector(log, worktrees, folder)
 
         self.feed = Feed(log)
         self.prompts = Prompts(log, folder, data.runs)
         self.transcripts = Transcripts(log, data.runs)
         self.activities = Activities(clock)
-        self.tracking = Tracking(log, log.outbox, tracker)
         self.checker = Checker(log, data, repository, project_id(checkout))
         self.handwork = Handwork(log, worktrees, folder, collector)
         trees = Trees(worktrees, folder / "carry")
         self.upstreams = Upstreams(log, clock, trees)
-        self.updater = Updater(log, trees, self.checker, self.upstreams, self.tracking)
+        egress = HttpEgress()
+        self.tracking = Tracking(
+            log, clock, log.outbox, egress, self.upstreams, data.path, project_id(checkout)
+        )
+        self.updater = Updater(log, trees, self.checker, self.upstreams, self.tracking.filing)
         self.offering = Offering(log, trees, self.checker, self.upstreams)
         self._merger = Merger(
             log, worktrees, folder / "merge", self.checker, collector, self.updater
@@ -106,7 +108,6 @@ class Daemon:
         self.trials = Trials(log, worktrees, folder, self.checker)
         self.refusals = Refusals(log, clock)
         self.kill_switch = KillSwitch(log, data.kill_switch)
-        egress = HttpEgress()
         self.editor = SettingsEditor(log, checkout.root, self._configure)
         self.configure = self.editor.reload
         self.proposals = Proposals(log, self.editor, egress)
@@ -151,6 +152,7 @@ class Daemon:
             self.feed.notice,
             errands.notice,
             self.trials.notice,
+            self.tracking.courier.notice,
         ]
 
     async def _configure(self) -> None:
@@ -162,14 +164,19 @@ class Daemon:
         assert baseline, "start-up has required a commit"
         self.engine.learn_secrets(config)
         self.engine.execute(Configure(config, baseline), OWNER)
+        self.tracking.follow_settings()
         if is_ours:
             in_use.note(self.data, config.project)
         await self.outfitter.learn_secrets()
         self.readiness.start_over()
         self.kill_switch.follow_marker()
         await self._merger.look_at_branch()
-        await self.tracking.pull()
+        await self.tracking.catch_up()
         await self._protection.look()
+        self.hurry()
+
+    def hurry(self) -> None:
+        """Try again at once whatever has failed."""
         self._scheduler.retry_now()
         self._scheduler.poke()
 

@@ -1,6 +1,6 @@
 """What services may depend on, and what a service is."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import NamedTuple, Protocol, TypeVar
 
 from acc.core.base import ENGINE, Actor, Command, Event
@@ -26,8 +26,22 @@ class Notification(NamedTuple):
     critical: bool
 
 
+class Reply(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    """By their names in lower case."""
+    body: bytes
+
+
 class Egress(Protocol):
     """All that the engine itself sends off this machine."""
+
+    async def request(
+        self, method: str, url: str, headers: Mapping[str, str], body: object = None
+    ) -> Reply:
+        """Sends JSON once, and follows no redirect. With no reply it raises Unavailable: as
+        `unreachable` if nothing was sent, and otherwise as `no_reply`.
+        """
 
     async def post(self, url: str, body: object) -> None:
         """Sends JSON once. A Refusal says why it failed, and never holds the URL."""
@@ -77,7 +91,8 @@ class Job(NamedTuple):
     work: Callable[[], Awaitable[object]]
     alert_at: int | None = 1
     """The failure, by count, that raises an alert. None for no alert."""
-    critical: bool = False
+    quick_tries: int = 1
+    """So many follow each other within seconds, whatever the failure."""
 
 
 class Service(Protocol):

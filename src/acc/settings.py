@@ -36,6 +36,8 @@ _PROJECT_KEY = re.compile(r"[A-Z][A-Z0-9]{0,9}")
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 # A long unbroken run of letters and digits is a key, even one of a make that we do not know.
 _VARIABLE = re.compile(r"(?!.*[A-Za-z0-9]{20})[A-Za-z_][A-Za-z0-9_]*")
+_REPOSITORY = re.compile(r"[\w-]+/(?!\.+$|.*\.git$)[\w.-]+", re.ASCII)
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 # The rules of git-check-ref-format(1), for a branch's short name.
 _BAD_BRANCH = re.compile(
     r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[-/]|[./]$|^(@|HEAD)$|^refs/"
@@ -91,6 +93,7 @@ def parse(text: str) -> Config:
     _check_names(("quality",), config.quality)
     _check_globs(("worktrees", "copy"), [glob.removeprefix("/") for glob in config.worktrees.copy])
     _check_variables(("notifications", "apprise_env"), config.notifications.apprise_env)
+    _check_tracker(config, document.get("tracker", {}))
     return config
 
 
@@ -353,6 +356,33 @@ def _check_provider(key: Key, provider: ProviderConfig) -> None:
             "is not an http or https URL free of credentials",
             'Write it like "http://127.0.0.1:8080", and name the variable with the key in key_env.',
         )
+
+
+def _check_tracker(config: Config, given: dict[str, Any]) -> None:
+    tracker = config.tracker
+    if given and "kind" not in given:
+        raise _bad(("tracker", "kind"), "is missing", 'Add kind = "github", or "linear".')
+    if tracker.kind == "local":
+        return
+    if tracker.kind == "github" and not _REPOSITORY.fullmatch(tracker.repo):
+        problem = f"cannot be {_quote(tracker.repo)}" if tracker.repo else "is missing"
+        raise _bad(("tracker", "repo"), problem, 'Write it like "owner/name".')
+    for name in {"github": ("team", "project"), "linear": ("repo",)}.get(tracker.kind, ()):
+        if getattr(tracker, name):
+            raise _bad(("tracker", name), f"means nothing to {tracker.kind}", "Remove it.")
+    if url := tracker.api_url:
+        if not _is_plain_url(url):
+            problem = "is not an http or https URL free of credentials"
+            raise _bad(("tracker", "api_url"), problem, "Correct it, or leave it out.")
+        if urlsplit(url).scheme == "http" and urlsplit(url).hostname not in _THIS_MACHINE:
+            problem = "would send the token over the network unencrypted"
+            raise _bad(("tracker", "api_url"), problem, "Use https.")
+    variable = tracker.token_env or plugins.load("trackers", tracker.kind).token_env
+    _check_variables(("tracker", "token_env"), [variable])
+    for name, agent in config.agents.items():
+        if variable in agent.env:
+            remedy = "Give the agent a token of its own, in another variable."
+            raise _bad(("agents", name, "env"), "would hand over the tracker's token", remedy)
 
 
 def _is_plain_url(text: str) -> bool:

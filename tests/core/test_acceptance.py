@@ -4,7 +4,7 @@ from acc.core import acceptance, checks, reviews, waiting
 from acc.core.config import ChecksConfig
 from acc.core.steering import Retry
 from acc.errors import Refusal
-from acc.services.tracking import _are_fixed
+from acc.services.tracking.filing import _are_fixed
 
 BOTH = ("Logins expire (check: e2e)", "It is documented")
 WITHOUT_E2E = ChecksConfig(required={"test": "true"})

@@ -29,6 +29,7 @@ from acc.cli import (
     runs,
     scorecards,
     setup,
+    tracker,
     updates,
     work,
 )
@@ -52,12 +53,12 @@ def acc() -> None:
 
 AREAS = (
     *(setup, engine, issues, do, assign, work, queues, runs, inbox, handwork, updates, deliver),
-    *(release, receipts, browser, digest, scorecards, notify, clean, kill, completion),
+    *(tracker, release, receipts, browser, digest, scorecards, notify, clean, kill, completion),
 )
 for area in AREAS:
     for command in area.COMMANDS:
         acc.add_command(command)
-manual.add_examples(acc, issues.issue)
+manual.add_examples(acc, issues.issue, tracker.tracker)
 completion.teach(acc)
 
 

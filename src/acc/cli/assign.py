@@ -10,7 +10,8 @@ import click
 from acc.cli import output, terms
 from acc.cli.client import Client, segment
 from acc.cli.issues import PRIORITIES, standing
-from acc.core.lifecycle import LANDED
+from acc.core.lifecycle import LANDED, UNASSIGNED
+from acc.core.quoting import listed
 from acc.errors import Refusal
 
 KEY = re.compile(r"[A-Za-z][A-Za-z0-9]*-\d+")
@@ -74,7 +75,12 @@ def _split(client: Client, names: tuple[str, ...], from_backlog: bool) -> tuple[
 
 
 def _unassigned(client: Client, label: str | None) -> list[str]:
-    found = [i for i in client.get("/issues", label=label) if i["state"] in ("backlog", "selected")]
+    found = [i for i in client.get("/issues", label=label) if i["state"] in UNASSIGNED]
+    reasons = {"outsider": "by people who are not on the team", "drift": "flagged for drift"}
+    for field, reason in reasons.items():
+        if keys := [issue["key"] for issue in found if issue[field]]:
+            output.progress(f"Left for you to read and name, as {reason}: {listed(keys)}")
+            found = [issue for issue in found if not issue[field]]
     if not found:
         cause = (
             f"No unassigned issue has the label {label}." if label else "No issue is unassigned."

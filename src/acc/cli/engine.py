@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from acc import layout
-from acc.cli import launch, output, release
+from acc.cli import launch, output, release, tracker
 from acc.cli.client import Client, find_data
 from acc.errors import Refusal
 
@@ -57,6 +57,8 @@ def status() -> None:
 def _status(reply: dict[str, Any]) -> Iterator[str]:
     yield f"Up at {reply['url']} (pid {reply['pid']}), for {reply['repository']}"
     yield f"Branch {reply['integration_branch']}: {reply['tip'][:8]}{_distance(reply['upstream'])}"
+    if reply["tracker"]["kind"] != "local":
+        yield tracker.standing(reply["tracker"])
     if reply["merge_queue"]:
         held = f". It waits: {reply['merging_waits_for']}" if reply["merging_waits_for"] else ""
         yield f"Merge queue: {', '.join(reply['merge_queue'])}{held}"

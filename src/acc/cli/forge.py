@@ -1,14 +1,11 @@
 """Pull requests on GitHub, made with the owner's own token, from their own command."""
 
-import os
 import re
-import shutil
-import subprocess
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 import httpx
 
+from acc import gh
 from acc.errors import Refusal
 
 START, END = "<!-- one-connect -->", "<!-- /one-connect -->"
@@ -37,11 +34,7 @@ class GitHub(NamedTuple):
         return str(found[0]["html_url"])
 
     def _call(self, method: str, path: str, **content: Any) -> Any:
-        headers = {
-            "Authorization": f"Bearer {self.token}",
-            "Accept": "application/vnd.github+json",
-            "X-GitHub-Api-Version": "2022-11-28",
-        }
+        headers = gh.HEADERS | {"Authorization": f"Bearer {self.token}"}
         url = f"{self.api_url}/repos/{self.repo}/pulls{path}"
         remedy = "The branch is pushed. Check the token and `[upstream]`, then try again."
         try:
@@ -67,17 +60,8 @@ def find(remote_url: str, settings: dict[str, Any]) -> GitHub | None:
     if not repo:
         cause = "The remote's URL names no repository on GitHub."
         raise Refusal("no_repo", cause, 'Set `repo = "owner/name"` under [upstream], and reload.')
-    api_url = settings["api_url"].rstrip("/") or "https://api.github.com"
-    return GitHub(api_url, repo, _token(api_url, settings["token_env"]))
-
-
-def _token(api_url: str, variable: str) -> str:
-    token = os.environ.get(variable, "").strip()
-    if not token and shutil.which("gh"):
-        host = (urlsplit(api_url).hostname or "").removeprefix("api.")
-        ask = ["gh", "auth", "token", "--hostname", host]
-        token = subprocess.run(ask, input="", capture_output=True, text=True).stdout.strip()
-    if not token:
+    api_url, variable = settings["api_url"].rstrip("/") or gh.API_URL, settings["token_env"]
+    if not (token := gh.token(api_url, variable)):
         remedy = f"Run `gh auth login`, or set {variable} (for the dashboard, before `acc up`)."
         raise Refusal("no_token", "There is no token for GitHub.", remedy)
-    return token
+    return GitHub(api_url, repo, token)

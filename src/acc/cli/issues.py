@@ -31,7 +31,8 @@ def add(body: str, body_file: str | None, **draft: object) -> None:
     """Add an issue."""
     draft["body"] = _body(body, body_file) or ""
     added = Client().send("POST", "/issues", draft)
-    output.show(added, f"{added['key']}  {added['title']}\nNext: acc assign {added['key']} AGENT")
+    lines = [f"{added['key']}  {added['title']}", added["url"], added["note"]]
+    output.show(added, filter(None, [*lines, f"Next: acc assign {added['key']} AGENT"]))
 
 
 @output.command()
@@ -75,6 +76,9 @@ def _list(found: list[dict[str, Any]]) -> Iterator[str]:
             "" if each["priority"] == "none" else each["priority"],
             each["agent"] or "",
             each["title"][:70] + "".join(f" [{label}]" for label in each["labels"]),
+            output.styled("drift", "yellow")
+            if each["drift"]
+            else "outsider" * bool(each["outsider"]),
         ]
         for each in found
     ]
@@ -94,6 +98,9 @@ def _show(found: dict[str, Any]) -> Iterator[str]:
     reason = f": {found['reason']}" if found["reason"] else ""
     facts = {
         "state": output.status(found["state"]) + reason,
+        "tracker": found["url"],
+        "drift": found["drift"] and output.styled(found["drift"], "yellow"),
+        "author": found["outsider"] and f"{found['outsider']}, who is not on the team",
         "waits for": found["waits_for"],
         "needs": found["needs"] and f"{' and '.join(found['needs'])} evidence, after its merge",
         "priority": found["priority"] != "none" and found["priority"],

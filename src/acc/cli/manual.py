@@ -14,6 +14,7 @@ SECTIONS = {
     "Give out work": {
         "do": ['do "Fix the login timeout"'],
         "issue": ['issue add "Fix the login timeout"', "issue list"],
+        "tracker": ["tracker", "tracker pull"],
         "assign": ["assign ACC-1 claude --scope 'src/**'", "assign --all --auto-merge"],
         "preflight": ["preflight ACC-1 claude"],
         "prompt": ["prompt ACC-1 --edit"],
@@ -79,6 +80,11 @@ ISSUE = {
     "show": ["issue show ACC-1"],
     "move": ["issue move ACC-1 backlog"],
 }
+TRACKER = {
+    "pull": ["tracker pull"],
+    "push": ["tracker push ACC-1"],
+    "drop": ["tracker drop ACC-1"],
+}
 
 
 class Sectioned(click.Group):
@@ -89,7 +95,8 @@ class Sectioned(click.Group):
                 formatter.write_dl(rows)
 
 
-def add_examples(acc: click.Group, issue: click.Group) -> None:
-    for group, examples in [*((acc, each) for each in SECTIONS.values()), (issue, ISSUE)]:
+def add_examples(acc: click.Group, issue: click.Group, tracker: click.Group) -> None:
+    groups = [*((acc, each) for each in SECTIONS.values()), (issue, ISSUE), (tracker, TRACKER)]
+    for group, examples in groups:
         for name, lines in examples.items():
             group.commands[name].epilog = "\b\nExample:\n" + "\n".join(f"  acc {x}" for x in lines)

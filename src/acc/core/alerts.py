@@ -12,6 +12,8 @@ from acc.core.base import OWNER, Command, Context, Event, Events, Record, Stamp
 if TYPE_CHECKING:
     from acc.core.state import State
 
+_OF_WORK = ("run", "scope", "handoff", "merge", "stall", "edited")
+
 
 class Alert(Record, frozen=True, kw_only=True):
     table = "alerts"
@@ -53,8 +55,15 @@ class RaiseAlert(Command, frozen=True):
     remedy: str = ""
     detail: str = ""
     critical: bool = False
+    once: bool = False
+    """Not again, if the owner has dismissed it."""
 
     def decide(self, ctx: Context) -> Events:
+        same = self.topic, self.issue, self.title
+        if self.once and any(
+            a.dismissed and (a.topic, a.issue, a.title) == same for a in ctx.state.alerts
+        ):
+            return
         known = _find(ctx.state, self.topic, self.subject)
         alert = Alert(
             id=known.id if known else ctx.state.alerts.next_id(),
@@ -82,7 +91,7 @@ class ClearAlert(Command, frozen=True):
 def clear_for_issue(ctx: Context, key: str) -> Events:
     """Those about how its work stands. What the owner must know regardless stays."""
     for alert in ctx.state.alerts.live():
-        if alert.issue == key and alert.topic in ("run", "scope", "handoff", "merge", "stall"):
+        if alert.issue == key and alert.topic in _OF_WORK:
             yield AlertCleared(alert.id)
 
 

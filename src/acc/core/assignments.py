@@ -62,6 +62,8 @@ class Assignment(Record, frozen=True, kw_only=True):
     """The owner is editing its worktree."""
     hand_edited: bool = False
     """They may have, since its last run."""
+    reworded: bool = False
+    """The issue's text has changed since the prompt was written."""
 
     @property
     def live(self) -> bool:
@@ -85,7 +87,9 @@ class TermsEdited(Event, frozen=True):
     terms: Terms
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
-        yield replace(state.assignments[self.assignment], terms=self.terms)
+        assignment = state.assignments[self.assignment]
+        reworded = assignment.reworded and self.terms.prompt == assignment.terms.prompt
+        yield replace(assignment, terms=self.terms, reworded=reworded)
 
 
 class FeedbackGiven(Event, frozen=True):

@@ -61,7 +61,8 @@ def is_due(state: State, issue: Issue) -> bool:
 def _cleared(state: State, blocker: Blocker) -> str | None:
     """Why there is nothing left to wait for, if that is so."""
     if blocker.on == "issue":
-        return f"{blocker.whom} is merged" if state.issues[blocker.whom].landed else None
+        other = state.issues[blocker.whom]
+        return None if other.blocks else f"{other.id} is {'merged' if other.landed else 'closed'}"
     return None if _waited_for(state, blocker) else f"{blocker.whom} has no work in hand"
 
 
@@ -70,7 +71,7 @@ def _never_clears(state: State, key: str, blocker: Blocker) -> str | None:
         return f"there is no agent {blocker.whom}"
     if blocker.on == "issue":
         other = state.issues.get(blocker.whom)
-        if other is None or other.state == "canceled":
+        if other is None or (other.state == "canceled" and other.blocks):
             return f"{blocker.whom} is canceled" if other else f"there is no issue {blocker.whom}"
     seen: set[str] = set()
     frontier = _waited_for(state, blocker)

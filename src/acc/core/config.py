@@ -190,8 +190,34 @@ class ReleaseConfig(Section, frozen=True):
     """By label: what an issue needs after its merge, to be verified."""
 
 
+class StatusNames(Section, frozen=True):
+    """Labels on GitHub, and workflow states in Linear. What is left out, the tracker chooses."""
+
+    backlog: str = ""
+    todo: str = ""
+    in_progress: str = ""
+    in_review: str = ""
+    done: str = ""
+    canceled: str = ""
+
+
 class TrackerConfig(Section, frozen=True):
     kind: str = "local"
+    repo: str = ""
+    team: str = ""
+    project: str = ""
+    labels: tuple[Text, ...] = ()
+    """An issue is read if it has any of them."""
+    api_url: str = ""
+    token_env: str = ""
+    live: bool = False
+    poll_every: Annotated[float, Meta(ge=1, le=86400)] = 30.0
+    done_when: Literal["upstream", "verified"] = "upstream"
+    trust: tuple[Text, ...] = ()
+    """Authors who count as members of the team."""
+    auto_assign: tuple[Text, ...] = ()
+    drift: Literal["all", "assigned"] = "all"
+    statuses: StatusNames = StatusNames()
 
 
 class RulesConfig(Section, frozen=True):

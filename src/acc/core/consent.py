@@ -95,13 +95,15 @@ def granted(state: State, issue: Issue) -> str:
     """The standing permission that covers the issue, in words."""
     if issue.auto_merge:
         return f"your permission for {issue.id}"
+    if issue.outsider:  # An issue form lets anyone choose their labels.
+        return ""
     entry = labels.covering(state.config.policies.auto_merge, issue.labels)
     return f"policies.auto_merge ({entry})" if entry and issue.auto_merge is None else ""
 
 
 def _is_excepted(state: State, issue: Issue) -> bool:
     policy = state.config.policies.auto_merge
-    return issue.auto_merge is False or labels.excepts(policy, issue.labels)
+    return issue.auto_merge is False or bool(issue.outsider) or labels.excepts(policy, issue.labels)
 
 
 def gates(state: State, key: str) -> list[str]:
@@ -109,7 +111,7 @@ def gates(state: State, key: str) -> list[str]:
     found: dict[str, None] = {}
     frontier = list(state.issues[key].blocked_by)
     for blocker in map(state.issues.__getitem__, frontier):
-        if blocker.id not in found and not blocker.landed:
+        if blocker.id not in found and blocker.blocks:
             found[blocker.id] = None
             frontier += blocker.blocked_by
     return [each for each in found if not granted(state, state.issues[each])]
@@ -128,8 +130,12 @@ def flaw_of(state: State, submission: Submission) -> str | None:
         return doubt
     if terms.held:
         return "you have paused it"
-    if blocker := next((key for key in issue.blocked_by if not state.issues[key].landed), None):
+    if blocker := next((key for key in issue.blocked_by if state.issues[key].blocks), None):
         return f"{blocker}, which blocks it, is not merged"
+    if issue.link and issue.link.waits_on:
+        return f"{next(iter(issue.link.waits_on.values()))}, which blocks it, is open"
+    if issue.closed_there:
+        return "it is closed in the tracker"
     category, floor = quality.floor(state.config, issue.labels)
     for name in (*issue.authors, submission.reviewer.removeprefix("agent:")):
         if (agent := state.config.agents.get(name)) and quality.is_below(
@@ -138,6 +144,8 @@ def flaw_of(state: State, submission: Submission) -> str | None:
             return f"{name} is below the floor for {category} issues"
     if not checks.defined(state, terms.extra_checks):
         return "no check is configured"
-    if any(alert.critical and alert.issue == submission.issue for alert in state.alerts.live()):
+    # A tracker that is down says nothing against the work, and must not cost the night.
+    critical = (a for a in state.alerts.live() if a.critical and a.topic != "sync")
+    if any(alert.issue == submission.issue for alert in critical):
         return "a critical alert is open"
     return None

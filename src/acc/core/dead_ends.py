@@ -10,6 +10,7 @@ from acc.core import logins, reviews, team, waiting
 from acc.core.alerts import RaiseAlert
 from acc.core.assignments import Assignment, AssignmentClosed
 from acc.core.base import Command, Context, Events
+from acc.core.lifecycle import UNASSIGNED
 from acc.core.quoting import listed, when
 from acc.core.team import Problem
 
@@ -90,4 +91,4 @@ def idle(state: State) -> Iterator[RaiseAlert]:
 
 def _unassigned_blockers(state: State, assignment: Assignment) -> list[str]:
     keys = waiting.blockers(state, assignment)
-    return [key for key in keys if state.issues[key].state in ("backlog", "selected")]
+    return [key for key in keys if state.issues[key].state in UNASSIGNED]

@@ -141,6 +141,9 @@ def objections(state: State, key: str, agent: str) -> Iterator[Problem]:
     issue, earlier = state.issues[key], assignments.latest(state, key)
     if issue.landed:
         yield Problem("issue_done", f"{issue.id} is already {issue.state}.", "Add a new issue.")
+    elif issue.closed_there:
+        remedy = "Reopen it there, then run `acc tracker pull`."
+        yield Problem("issue_closed", f"{issue.id} is closed in the tracker.", remedy)
     elif earlier and issue.state not in ASSIGNABLE:
         stuck = earlier.status == "queued" and any(waiting.dead_ends(state, earlier))
         if not stuck or earlier.agent == agent:

@@ -4,7 +4,7 @@ from typing import Literal
 
 EventKind = Literal[
     "issue", "assignment", "run", "check", "review", "decision", "merge", "alert", "agent",
-    "settings", "cleanup",
+    "settings", "cleanup", "tracker",
 ]  # fmt: skip
 
 # By the names under which they are stored, which never change.
@@ -40,6 +40,9 @@ TYPES: dict[EventKind, tuple[str, ...]] = {
     ),
     "settings": ("configured", "auto_merge_set", "allowed", "revoked"),
     "cleanup": ("cleaned_up", "cleanup_failed"),
+    "tracker": (
+        "link_changed", "drift_noted", "status_pushed", "backlog_answered", "writes_dropped",
+    ),
 }  # fmt: skip
 
 KIND_OF = {type: kind for kind, types in TYPES.items() for type in types}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Set
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
@@ -13,6 +13,7 @@ from acc.core import lifecycle
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.handoff import Blocker
 from acc.core.lifecycle import IssueState
+from acc.core.links import Link
 from acc.errors import Refusal
 
 if TYPE_CHECKING:
@@ -21,9 +22,13 @@ if TYPE_CHECKING:
 Priority = Literal["urgent", "high", "medium", "low", "none"]
 ReleaseState = Literal["release_candidate", "deployed", "verified"]
 ReleaseKind = Literal["", "production", "device"]
-Title = Annotated[str, Meta(max_length=1000)]
-Body = Annotated[str, Meta(max_length=200_000)]
-Labels = Annotated[tuple[Annotated[str, Meta(max_length=100)], ...], Meta(max_length=100)]
+LONGEST_TITLE, LONGEST_BODY, LONGEST_LABEL, MOST_LABELS = 1000, 200_000, 100, 100
+Title = Annotated[str, Meta(max_length=LONGEST_TITLE)]
+Body = Annotated[str, Meta(max_length=LONGEST_BODY)]
+Label = Annotated[str, Meta(max_length=LONGEST_LABEL)]
+Labels = Annotated[tuple[Label, ...], Meta(max_length=MOST_LABELS)]
+
+FOLLOW_UP = "follow-up"
 
 
 class Draft(Struct, frozen=True, forbid_unknown_fields=True):
@@ -80,6 +85,9 @@ class Issue(Record, frozen=True, kw_only=True):
     """For each criterion, the checks that it names. Empty if none names any."""
     releases: tuple[ReleaseRecord, ...] = ()
     """Of the merge that stands."""
+    link: Link | None = None
+    """None if it is in the local tracker."""
+    drift: str = ""
 
     def checks_for(self, index: int) -> tuple[str, ...]:
         """By a criterion's number, from 1."""
@@ -93,6 +101,24 @@ class Issue(Record, frozen=True, kw_only=True):
     def landed(self) -> bool:
         return self.state in lifecycle.LANDED
 
+    @property
+    def closed_there(self) -> bool:
+        return bool(self.link and self.link.closed)
+
+    @property
+    def blocks(self) -> bool:
+        """Whether those that name it must still wait. A teammate may have finished it."""
+        return not (self.landed or (self.closed_there and self.state == "canceled"))
+
+    @property
+    def outsider(self) -> str:
+        return self.link.outsider if self.link else ""
+
+    @property
+    def urgency(self) -> int:
+        """The lowest comes first."""
+        return get_args(Priority).index(self.priority)
+
 
 class IssueImported(Event, frozen=True):
     issue: str
@@ -100,14 +126,20 @@ class IssueImported(Event, frozen=True):
     criteria: tuple[str, ...]
     cursor: str
     named_checks: tuple[tuple[str, ...], ...] = ()
+    link: Link | None = None
+    reworded: bool = False
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         asked = asdict(self.draft)
         asked.update(criteria=self.criteria, named_checks=self.named_checks, imported_at=stamp.seq)
+        asked.update(link=self.link)
         del asked["body"]
         known = state.issues.get(self.issue)
         yield replace(known, **asked) if known else Issue(id=self.issue, **asked)
-        yield replace(state.project, tracker_cursor=self.cursor)
+        if not self.link:
+            yield replace(state.project, tracker_cursor=self.cursor)
+        if known and known.assignment and self.reworded:
+            yield replace(state.assignments[known.assignment], reworded=True)
 
 
 class IssueMoved(Event, frozen=True):
@@ -132,6 +164,8 @@ class ImportIssue(Command, frozen=True):
     criteria: tuple[str, ...]
     cursor: str
     named_checks: tuple[tuple[str, ...], ...] = ()
+    link: Link | None = None
+    reworded: bool = False
 
     def decide(self, ctx: Context) -> Events:
         from acc.core import rejudging, submissions  # both build on this module
@@ -140,7 +174,9 @@ class ImportIssue(Command, frozen=True):
         is_judged = known and (known.landed or submissions.open_for(ctx.state, known.id))
         if known and is_judged and known.criteria == self.criteria:
             named = known.named_checks  # The same words keep the meaning that they were judged by.
-        yield IssueImported(self.key, self.draft, self.criteria, self.cursor, named)
+        yield IssueImported(
+            self.key, self.draft, self.criteria, self.cursor, named, self.link, self.reworded
+        )
         yield from rejudging.if_outdated(ctx, self.key)
 
 

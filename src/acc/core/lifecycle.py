@@ -13,6 +13,7 @@ IssueState = Literal[
 ]  # fmt: skip
 Category = Literal["backlog", "todo", "in_progress", "in_review", "done", "canceled"]
 
+UNASSIGNED: tuple[IssueState, ...] = ("backlog", "selected")
 SIDE: tuple[IssueState, ...] = ("blocked", "stalled", "failed", "canceled")
 LANDED: tuple[IssueState, ...] = ("merged", "release_candidate", "deployed", "verified")
 

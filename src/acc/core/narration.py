@@ -15,6 +15,7 @@ from acc.core.assignments import (
     Terms,
     TermsEdited,
 )
+from acc.core.backlog import WritesDropped
 from acc.core.base import OWNER, Event
 from acc.core.budgets import BudgetRaised, DayRefused
 from acc.core.changes import ChangeArrived
@@ -24,8 +25,10 @@ from acc.core.comments import Commented
 from acc.core.consent import AutoMergeSet, PermissionUsed
 from acc.core.decisions import DecisionClosed, DecisionOpened
 from acc.core.disk import DiskReported
+from acc.core.drift import DriftNoted
 from acc.core.findings import FindingFiled
 from acc.core.handwork import Taken
+from acc.core.intake import LinkChanged
 from acc.core.issues import IssueImported, IssueMoved
 from acc.core.kill_switch import KillSwitchSet
 from acc.core.logins import LoginPaused, LoginRefreshed
@@ -44,6 +47,7 @@ from acc.core.runs import MailQueued, RunEnded, RunObserved, RunStarted, Say, St
 from acc.core.scrutiny import TestsExamined
 from acc.core.stalls import SilenceChanged
 from acc.core.state import State
+from acc.core.statuses import StatusPushed
 from acc.core.submissions import Flagged, Submitted
 from acc.core.syncs import SyncHandedOver
 from acc.core.team import AgentExamined, AgentPaused
@@ -89,6 +93,15 @@ def _describe(event: Event, state: State) -> str:
             return "settings loaded"
         case IssueImported():
             return f"issue: {event.draft.title}"
+        case LinkChanged(link=link):
+            status = "gone" if link.gone else link.status.replace("_", " ")
+            return f"in the tracker: {status}" + ", outside the filter" * (not link.wanted)
+        case DriftNoted():
+            return f"drift: it is {event.drift}" if event.drift else "its drift has ended"
+        case StatusPushed():
+            return "its status is to be written to the tracker"
+        case WritesDropped():
+            return f"not written to the tracker: {listed(list(event.writes))}"
         case IssueMoved():
             return f"→ {event.state}" + (f": {event.reason}" if event.reason else "")
         case Assigned():

@@ -8,12 +8,16 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from acc.core import decisions
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
-from acc.core.config import Config
+from acc.core.config import Config, TrackerConfig
 from acc.errors import Refusal
 
 if TYPE_CHECKING:
     from acc.core.state import State
+
+BACKLOG = "tracker"
+"""The subject of the Decision on a dry run's writes."""
 
 
 class Stray(Struct, frozen=True):
@@ -31,6 +35,11 @@ class Project(Record, frozen=True, kw_only=True):
     """Worktrees and merges start here, wherever the branch itself points."""
     stray: Stray | None = None
     tracker_cursor: str = ""
+    """Of the local tracker."""
+    tracker_since: int = 0
+    """The event at which we last went live or dry, or turned to another tracker."""
+    backlog: Literal["hold", "send", "drop"] = "hold"
+    """What becomes of the writes from before that."""
     kill_switch: bool = False
     disk_low: bool = False
 
@@ -39,7 +48,10 @@ class Configured(Event, frozen=True):
     config: Config
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
-        yield replace(state.project, config=self.config)
+        project = replace(state.project, config=self.config)
+        if _destination(self.config.tracker) != _destination(state.config.tracker):
+            project = replace(project, tracker_since=stamp.seq, backlog="hold")
+        yield project
 
 
 class TipSet(Event, frozen=True):
@@ -70,5 +82,11 @@ class Configure(Command, frozen=True):
             raise Refusal("work_in_hand", cause, "Put the setting back, and finish or cancel it.")
         if self.config != before.config:
             yield Configured(self.config)
+        if ctx.state.project.tracker_since != before.tracker_since:
+            yield from decisions.void(ctx, BACKLOG, "the tracker's settings have changed")
         if renamed or not before.tip:
             yield TipSet(self.baseline)
+
+
+def _destination(tracker: TrackerConfig) -> tuple[object, ...]:
+    return tracker.kind, tracker.repo, tracker.api_url, tracker.live

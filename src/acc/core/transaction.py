@@ -58,7 +58,7 @@ class Transaction:
         data = self._redact(msgspec.json.encode(event))
         # Apply what a replay will read, so that the two can never differ.
         event = decode_event(data)
-        self.writes += outbox.writes(state, event)
+        statuses = outbox.due_before(state, event)
         records = list(event.apply(state, stamp))
         for record in records:
             key, table = (record.table, record.id), state.tables[record.table]
@@ -66,6 +66,7 @@ class Transaction:
             self.records[key] = record
             table.put(record)
         state.seq = stamp.seq
+        self.writes += outbox.rows(state, event, stamp, statuses)
         self.applied.append(Applied(stamp, event, data, _issue_of(state, event, records)))
 
 

@@ -93,14 +93,16 @@ def dead_ends(state: State, assignment: Assignment) -> Iterator[Problem]:
     if assignment.kind == "implement":
         yield from acceptance.problems(state, assignment.issue, assignment.terms.extra_checks)
     for key in blockers(state, assignment):
-        if state.issues[key].state == "canceled":
+        blocker = state.issues[key]
+        is_only_filtered = blocker.link and not blocker.link.wanted
+        if blocker.state == "canceled" and not is_only_filtered:
             remedy = f"`acc retry {key}`, or drop the blocker with `acc issue edit`."
             yield Problem("blocker_canceled", f"{key}, which blocks it, is canceled.", remedy)
 
 
 def blockers(state: State, assignment: Assignment) -> list[str]:
     keys = state.issues[assignment.issue].blocked_by if assignment.kind == "implement" else ()
-    return [key for key in keys if not state.issues[key].landed]
+    return [key for key in keys if state.issues[key].blocks]
 
 
 def _of_project(state: State) -> Iterator[Wait]:
@@ -115,6 +117,11 @@ def _of_work(state: State, assignment: Assignment) -> Iterator[Wait]:
         yield Wait("owner", f"`acc start {assignment.issue}`")
     for key in blockers(state, assignment):
         yield Wait("blocker", f"{key} to be merged")
+    if (link := state.issues[assignment.issue].link) and assignment.kind == "implement":
+        if link.closed:
+            yield Wait("owner", "you, since it is closed in the tracker")
+        for name in link.waits_on.values():
+            yield Wait("blocker", f"{name} to be closed in the tracker")
     if any(trial.run in assignment.runs for trial in state.trials.live()):
         yield Wait("time", "its trial of the checks")
     if assignment.not_before:

@@ -8,10 +8,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from acc import layout, plugins, preflight, settings
+from acc.clock import SystemClock
 from acc.core.config import CONFIG_FILE, SUBSCRIPTION, AgentConfig, Config
 from acc.core.team import IMPLEMENTERS
+from acc.egress import HttpEgress
 from acc.errors import Refusal
 from acc.onboarding.runtime import find_runtime
+from acc.redaction import Redactor
+from acc.trackers.protocol import Site
 
 OLDEST_GIT = (2, 34)
 
@@ -39,6 +43,8 @@ async def examine(folder: Path) -> list[Finding]:
         return [*findings, _missing("settings", refusal)]
     findings.append(Finding("ok", "settings", CONFIG_FILE))
     findings += [finding async for finding in _checks(config)]
+    if config.tracker.kind != "local":
+        findings.append(await _tracker(config, checkout.root))
     for name, agent in config.agents.items():
         if agent.enabled:
             findings += await _agent(config, f"agent {name}", agent)
@@ -107,6 +113,22 @@ async def _checks(config: Config) -> AsyncIterator[Finding]:
     else:
         names = ", ".join(spec.name for spec in specs)
         yield Finding("ok", "checks", f"{names}, in {config.checks.runtime}")
+
+
+async def _tracker(config: Config, folder: Path) -> Finding:
+    """With this shell's token, which the engine has only if it was started here."""
+    egress, redactor, live = HttpEgress(), Redactor(), config.tracker.live
+    site = Site(config.tracker, folder, egress, SystemClock(), str, lambda t: redactor.learn([t]))
+    tracker = plugins.load("trackers", config.tracker.kind)(site)
+    try:
+        unwritable = await tracker.probe()
+    except Refusal as refusal:
+        return Finding("missing", "tracker", redactor.text(str(refusal)))
+    finally:
+        await egress.close()
+    if unwritable:
+        return Finding("missing" if live else "note", "tracker", redactor.text(str(unwritable)))
+    return Finding("ok", "tracker", f"{tracker.name}, {'live' if live else 'in dry run'}")
 
 
 async def _agent(config: Config, topic: str, agent: AgentConfig) -> list[Finding]:

@@ -1,7 +1,7 @@
-"""Finds the acceptance checklist in an issue's body."""
+"""Finds the acceptance checklist in an issue's body, and ticks its boxes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -30,10 +30,15 @@ _ASIDE = re.compile(
 _EMPTY = re.compile(r"[\W_]*+(?:no response|none|n/a|tbd|todo)?[\W_]*+", re.I)
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->")
 _BELOW_HEADINGS = 7
+_BOX = re.compile(r"(?:[\s>•◦‣·\u2013—*+-]|\d{1,3}[.)])*+(?P<box>\[[ xX]?\])(?!\()")
+_LINE_END = re.compile(r"(\r\n|\r|\n)")
+# An issue form fences the answer to a field that has `render`.
+_RENDERED = ("markdown", "md", "text")
 
 
 class _Line(NamedTuple):
     text: str
+    number: int
     rank: int = _BELOW_HEADINGS
     """A heading's level."""
     depth: int = 0
@@ -41,6 +46,22 @@ class _Line(NamedTuple):
 
 
 def parse(body: str) -> list[str]:
+    return [line.text for line in _checklist(body)]
+
+
+def tick(body: str, wanted: Collection[str], met: bool) -> str:
+    """Changes those criteria's boxes, and not one other character."""
+    parts, texts = _LINE_END.split(body), set(wanted)
+    for line in _checklist(body):
+        source = parts[line.number * 2]
+        found = _BOX.match(source)
+        if line.text in texts and found and met != ("x" in found["box"].lower()):
+            start, end = found.span("box")
+            parts[line.number * 2] = f"{source[:start]}[{'x' if met else ' '}]{source[end:]}"
+    return "".join(parts)
+
+
+def _checklist(body: str) -> list[_Line]:
     lines = list(_lines(body.removeprefix("\ufeff").replace("\xa0", " ")))
     for title in _TITLES:
         index = 0
@@ -48,39 +69,45 @@ def parse(body: str) -> list[str]:
             line, index = lines[index], index + 1
             if match := title.match(line.text):
                 section = list(_section(lines, index, line))
-                if criteria := _criteria(section, match["rest"]):
+                beside = match["rest"] and _Line(_unmarked(match["rest"]), line.number)
+                if criteria := _criteria(section, beside or None):
                     return criteria
                 index += len(section)
     return []
 
 
-def _lines(body: str) -> Iterator[_Line]:
+def _lines(body: str, offset: int = 0) -> Iterator[_Line]:
     """Each heading, list item and line of prose."""
     tokens = _MARKDOWN.parse(body)
     depth = 0
     for index, token in enumerate(tokens):
+        start = offset + (token.map[0] if token.map else 0)
         if token.tag == "li":
             depth += token.nesting
+        is_answer = index > 0 and not offset and tokens[index - 1].type == "heading_close"
+        if token.type == "fence" and is_answer and token.info.strip().lower() in _RENDERED:
+            yield from _lines(token.content, start + 1)
         if token.type != "inline":
             continue
-        first, *rest = [line.strip() for line in _COMMENT.sub("", token.content).split("\n")]
+        texts = [line.strip() for line in _COMMENT.sub("", token.content).split("\n")]
         if tokens[index - 1].type == "heading_open":
-            yield _Line(first, rank=int(tokens[index - 1].tag[1]))
+            yield _Line(texts[0], start, rank=int(tokens[index - 1].tag[1]))
         elif not depth:
-            yield from (_Line(_unmarked(x), depth=int(_unmarked(x) != x)) for x in (first, *rest))
+            for number, text in enumerate(texts, start):
+                yield _Line(_unmarked(text), number, depth=int(_unmarked(text) != text))
         elif tokens[index - 2].type == "list_item_open":
-            yield from _item(first, rest, depth)
+            yield from _item(texts, start, depth)
 
 
-def _item(first: str, rest: list[str], depth: int) -> Iterator[_Line]:
+def _item(texts: list[str], start: int, depth: int) -> Iterator[_Line]:
     """Markdown runs a label, or an item with a mistyped bullet, into the item above it."""
-    parts = [first]
-    for line in rest:
+    parts = texts[:1]
+    for number, line in enumerate(texts[1:], start + 1):
         if _unmarked(line) != line or _LABEL.fullmatch(line):
-            yield _Line(_unmarked(" ".join(parts)), depth=depth)
-            parts, depth = [], int(_unmarked(line) != line)
+            yield _Line(_unmarked(" ".join(parts)), start, depth=depth)
+            parts, start, depth = [], number, int(_unmarked(line) != line)
         parts.append(line)
-    yield _Line(_unmarked(" ".join(parts)), depth=depth)
+    yield _Line(_unmarked(" ".join(parts)), start, depth=depth)
 
 
 def _unmarked(text: str) -> str:
@@ -106,8 +133,8 @@ def _section(lines: list[_Line], start: int, title: _Line) -> Iterator[_Line]:
         yield line
 
 
-def _criteria(section: list[_Line], beside_title: str | None) -> list[str]:
-    items = [line.text for line in section if line.depth]
-    prose = [line.text for line in section if line.rank == _BELOW_HEADINGS]
-    found = items or ([_unmarked(beside_title)] if beside_title else prose)
-    return [text for text in found if not _EMPTY.fullmatch(text)]
+def _criteria(section: list[_Line], beside_title: _Line | None) -> list[_Line]:
+    items = [line for line in section if line.depth]
+    prose = [line for line in section if line.rank == _BELOW_HEADINGS]
+    found = items or ([beside_title] if beside_title else prose)
+    return [line for line in found if not _EMPTY.fullmatch(line.text)]

@@ -31,6 +31,7 @@ from acc.server import (
     settings,
     sign_in,
     sockets,
+    tracker,
     upstream,
 )
 from acc.server.guard import Application, Guard
@@ -61,6 +62,7 @@ AREAS = (
     settings,
     sign_in,
     sockets,
+    tracker,
     upstream,
 )
 

@@ -43,6 +43,15 @@ class IssueSummary(Struct, kw_only=True):
     blocked_by: tuple[str, ...]
     follows: str | None
     agent: str | None
+    url: str
+    """Empty if it is in the local tracker."""
+    outsider: str
+    """Its author, if they are not on the team."""
+    drift: str
+
+
+class AddedIssue(IssueSummary, kw_only=True):
+    note: str
 
 
 class IssueDetail(IssueSummary, kw_only=True):
@@ -98,6 +107,9 @@ def routes(daemon: Daemon) -> list[Any]:
             blocked_by=issue.blocked_by,
             follows=issue.follows,
             agent=state.assignments[issue.assignment].agent if issue.assignment else None,
+            url=issue.link.url if issue.link else "",
+            outsider=issue.outsider,
+            drift=issue.drift,
         )
 
     @get("/issues")
@@ -113,13 +125,16 @@ def routes(daemon: Daemon) -> list[Any]:
         ]
 
     @post("/issues")
-    async def add_issue(data: Draft) -> IssueSummary:
-        return summary(await daemon.tracking.add(data, OWNER))
+    async def add_issue(data: Draft) -> AddedIssue:
+        issue = await daemon.tracking.filing.add(data, OWNER)
+        is_kept_back = state.config.tracker.kind != "local" and not issue.link
+        note = "The tracker is in dry run, so this issue stays on this machine." * is_kept_back
+        return AddedIssue(**asdict(summary(issue)), note=note)
 
     @patch("/issues/{key:str}")
     async def edit_issue(key: str, data: Edit) -> IssueSummary:
         changes = {name: value for name, value in asdict(data).items() if value is not UNSET}
-        return summary(await daemon.tracking.edit(key, changes, OWNER))
+        return summary(await daemon.tracking.filing.edit(key, changes, OWNER))
 
     @get("/issues/{key:str}")
     async def show_issue(key: str) -> IssueDetail:
@@ -127,7 +142,7 @@ def routes(daemon: Daemon) -> list[Any]:
         runs = [run for run in state.runs if run.issue == issue.id]
         detail = IssueDetail(
             **asdict(summary(issue)),
-            body=daemon.tracking.draft_of(issue).body,
+            body=daemon.tracking.importer.draft_of(issue).body,
             criteria=issue.criteria,
             acceptance=acceptance.results(state, issue),
             needs=releases.needs(state, issue),

@@ -18,6 +18,7 @@ from acc.core.submissions import Submission
 from acc.core.updates import Update
 from acc.daemon import Daemon
 from acc.engine import Rebuilt
+from acc.services.tracking.report import TrackerStanding
 from acc.services.upstream import Distance
 
 
@@ -67,6 +68,7 @@ class Status(Struct):
     integration_branch: str
     tip: str
     upstream: Distance | None
+    tracker: TrackerStanding
     merge_queue: list[str]
     merging_waits_for: str | None
     seq: int
@@ -112,6 +114,7 @@ def routes(daemon: Daemon) -> list[Any]:
             integration_branch=state.config.project.integration_branch,
             tip=state.project.tip,
             upstream=upstream,
+            tracker=daemon.tracking.standing(),
             merge_queue=[_in_words(entry) for entry in queue],
             merging_waits_for=merges.hold_up(state),
             seq=state.seq,

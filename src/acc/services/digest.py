@@ -70,7 +70,8 @@ def compose(state: State, since: float, events: list[Applied]) -> Digest:
                 if issue.landed and issue.submission:
                     found.merged.append(_line(issue, state.submissions[issue.submission].done))
             case IssueImported() if event.draft.follows and not stamp.actor.startswith("human"):
-                found.filed.append(_line(state.issues[event.issue], f"from {event.draft.follows}"))
+                line = _line(state.issues[event.issue], f"from {event.draft.follows}")
+                found.filed += [line] * (line not in found.filed)
     asked = {decision.issue: decision for decision in reversed(state.decisions.live())}
     waits = waiting.by_issue(state, waiting.queued(state))
     remedies = {alert.issue: alert.remedy for alert in state.alerts.live()}

@@ -11,7 +11,8 @@ from acc.core.state import State
 from acc.kernel import Notification
 from acc.terminal import printable
 
-SELF_MENDING = ("conflict", "scope")
+# These mend themselves, or are about teammates' work.
+QUIET = ("conflict", "scope", "drift_elsewhere")
 # What is answered or cleared within this is never sent, and a burst becomes one message.
 SETTLE = 3
 # Most failing jobs mend on a retry.
@@ -35,7 +36,7 @@ class Need(NamedTuple):
 def current(state: State) -> dict[str, Need]:
     """By a name that outlasts a new wording, and a Decision's reissue."""
     asked = {_name(each): _asked(each) for each in state.decisions.live()}
-    return asked | {a.id: _raised(a) for a in state.alerts.live() if a.topic not in SELF_MENDING}
+    return asked | {a.id: _raised(a) for a in state.alerts.live() if a.topic not in QUIET}
 
 
 def notification(project: str, needs: Sequence[Need], redact: Callable[[str], str]) -> Notification:

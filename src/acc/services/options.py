@@ -9,12 +9,14 @@ from acc.core.handwork import Take
 from acc.core.queues import Hold, Reassign, Start
 from acc.core.reverts import Revert
 from acc.core.reviews import OwnerReview
+from acc.core.statuses import PushStatus
 from acc.core.steering import MoveIssue, Retry
 from acc.kernel import Log
 
 Option = Literal[
     "assign", "reassign", "edit_terms", "hold", "start", "retry", "review", "take", "submit",
     "backlog", "selected", "cancel", "revert", "release_candidate", "deployed", "verified",
+    "push_status",
 ]  # fmt: skip
 
 
@@ -33,6 +35,7 @@ def of_issue(log: Log, key: str) -> list[Option]:
         "backlog": [MoveIssue(key, "backlog")],
         "selected": [MoveIssue(key, "selected")],
         "cancel": [MoveIssue(key, "canceled")],
+        "push_status": [PushStatus(key)],
         "revert": [Revert(key, "Any reason", confirmed=True)],
     }
     found = [name for name, each in trials.items() if any(log.would_act(c, OWNER) for c in each)]

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
 from acc.clock import until
 from acc.core import (
     agenda,
@@ -59,9 +61,5 @@ class Rules:
 
     async def _raise_once(self, alert: RaiseAlert, after: float) -> None:
         await self._clock.sleep(after)
-        same = (alert.topic, alert.issue, alert.title)
-        if not any(
-            a.dismissed and (a.topic, a.issue, a.title) == same for a in self._log.state.alerts
-        ):
-            self._log.execute(alert)
+        self._log.execute(replace(alert, once=True))
         await asyncio.Event().wait()  # It is owed for as long as its cause lasts.

@@ -101,8 +101,8 @@ class Scheduler:
                 return
             if job.alert_at and attempt >= job.alert_at:
                 cause, remedy = problem.cause, problem.remedy
-                self._tell(RaiseAlert("job", subject, job.issue, cause, remedy, "", job.critical))
-            if isinstance(problem, Unavailable):
+                self._tell(RaiseAlert("job", subject, job.issue, cause, remedy))
+            if isinstance(problem, Unavailable) or attempt < job.quick_tries:
                 delay = min(delay * 2, LONGEST_WAIT)
             else:
                 delay = min(max(delay * 2, 30), LONGEST_WAIT_AFTER_FAILURE)

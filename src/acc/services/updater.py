@@ -20,20 +20,20 @@ from acc.git import carrying, merge
 from acc.git.trees import Trees
 from acc.kernel import Job, Log
 from acc.services.checker import Checker
-from acc.services.tracking import Tracking
+from acc.services.tracking.filing import Filing
 from acc.services.upstream import Upstreams
 
 
 class Updater:
     def __init__(
-        self, log: Log, trees: Trees, checker: Checker, upstreams: Upstreams, tracking: Tracking
+        self, log: Log, trees: Trees, checker: Checker, upstreams: Upstreams, filing: Filing
     ) -> None:
         self._log = log
         self._trees = trees
         self._repository = trees.repository
         self._checker = checker
         self._upstreams = upstreams
-        self._tracking = tracking
+        self._filing = filing
 
     def owed(self, state: State) -> Iterator[Job]:
         for update in state.updates.live():
@@ -132,5 +132,5 @@ class Updater:
 
     async def _hand_over(self, update: Update) -> None:
         await self._repository.keep(f"syncs/{update.id}", update.to_merge[-1])
-        key = await self._tracking.file(syncs.draft(update), once=f"{update.id} {update.source}")
+        key = await self._filing.file_locally(syncs.draft(update), f"{update.id} {update.source}")
         self._log.execute(syncs.HandOverSync(update.id, key))

@@ -42,6 +42,7 @@ CREATE TABLE cursors (run TEXT PRIMARY KEY, offset INTEGER NOT NULL, state BLOB 
 # Every event begins `{"type":"`. A query uses the index only if it has this very expression.
 EVENT_TYPE = """substr(data, 10, instr(substr(data, 10, 60), '"') - 1)"""
 AUDIT_INDEX = f"CREATE INDEX IF NOT EXISTS events_by_actor_and_type ON events (actor, {EVENT_TYPE})"
+OUTBOX_INDEX = "CREATE INDEX IF NOT EXISTS outbox_by_issue ON outbox (issue)"
 
 
 class _Connection(sqlite3.Connection):
@@ -72,9 +73,10 @@ def open_database(path: Path, schema: str = SCHEMA, format: int = FORMAT) -> sql
     if not found:
         connection.executescript(f"BEGIN; {schema} PRAGMA user_version={format}; COMMIT;")
     if schema == SCHEMA:
-        # No part of the format: older versions keep it up, and a full disk does without it.
+        # No part of the format: older versions keep them up, and a full disk does without.
         with suppress(sqlite3.OperationalError, DiskFull), atomically(connection):
             connection.execute(AUDIT_INDEX)
+            connection.execute(OUTBOX_INDEX)
     return connection
 
 

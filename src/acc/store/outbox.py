@@ -1,11 +1,12 @@
 """Tracker writes that wait to be delivered, in order for each issue."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
 from acc.core.outbox import TrackerWrite
+from acc.store.database import atomically
 
 _decode = msgspec.json.Decoder(TrackerWrite).decode
 
@@ -21,10 +22,10 @@ class Outbox:
     def issues(self) -> list[str]:
         return [issue for (issue,) in self._db.execute("SELECT DISTINCT issue FROM outbox")]
 
-    def first(self, issue: str) -> tuple[int, TrackerWrite] | None:
-        query = "SELECT id, data FROM outbox WHERE issue = ? ORDER BY id LIMIT 1"
-        row = self._db.execute(query, (issue,)).fetchone()
-        return (row[0], _decode(row[1])) if row else None
+    def of(self, issue: str) -> dict[int, TrackerWrite]:
+        rows = self._db.execute("SELECT id, data FROM outbox WHERE issue = ? ORDER BY id", (issue,))
+        return {id: _decode(data) for id, data in rows}
 
-    def remove(self, id: int) -> None:
-        self._db.execute("DELETE FROM outbox WHERE id = ?", (id,))
+    def remove(self, ids: Iterable[int]) -> None:
+        with atomically(self._db):
+            self._db.executemany("DELETE FROM outbox WHERE id = ?", [(id,) for id in ids])

@@ -1,4 +1,5 @@
 import {
+  ArrowDownUp,
   Bell,
   Bot,
   CircleDot,
@@ -25,6 +26,7 @@ export const KINDS: Record<AuditEntry["kind"], LucideIcon> = {
   assignment: UserPlus,
   agent: Bot,
   cleanup: Trash2,
+  tracker: ArrowDownUp,
   run: SquareTerminal,
   check: FlaskConical,
   review: Eye,

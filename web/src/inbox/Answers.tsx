@@ -21,6 +21,7 @@ const VERBS: Record<string, [yes: string, no: string]> = {
   red_tests: ["List as known failures", "Have the author fix it"],
   red_check: ["Run it again", "Have the author fix it"],
   rework: ["Let it try again", "Cancel the issue"],
+  tracker_backlog: ["Send them", "Drop them"],
   alert: ["Accept", "Send back"],
 };
 const WITHOUT_WORDS = "With no reason it is shelved, since the author could only guess.";
@@ -72,7 +73,9 @@ export function Answers({ item, diff, retry, onAnswered }: Props) {
           title: `${no}: ${item.issue ?? item.id}`,
           text:
             item.evidence && ["merge", "review"].includes(item.kind) ? WITHOUT_WORDS : undefined,
-          words: item.kind === "rework" ? "Reason (optional)" : "What should the agent know?",
+          words: ["rework", "tracker_backlog"].includes(item.kind)
+            ? "Reason (optional)"
+            : "What should the agent know?",
           confirm: no as string,
           act: (reason) => answer(false, reason),
         });

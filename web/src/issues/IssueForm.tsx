@@ -33,9 +33,9 @@ export function IssueForm({ issue }: { issue?: IssueDetail }) {
       });
       return;
     }
-    const { key } = await reply(api.POST("/api/issues", { body: draft }));
+    const { key, note } = await reply(api.POST("/api/issues", { body: draft }));
     if (values("via")) showDialog(<AssignDialog keys={[key]} />);
-    else toast(`Added ${key}.`, { href: issuePath(key) });
+    else toast(`Added ${key}. ${note}`.trim(), { href: issuePath(key) });
   }
   const andAssign = (
     <Button type="submit" name="via" value="assign">

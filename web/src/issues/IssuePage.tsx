@@ -14,7 +14,7 @@ import { Markdown } from "../ui/Markdown";
 import { Menu, MenuItems } from "../ui/Menu";
 import { Notice, Unanswered } from "../ui/Notice";
 import { Page, Scroll, Section, Tabs } from "../ui/Page";
-import { actionsOn } from "./actions";
+import { actionsOn, pushStatus } from "./actions";
 import { issuePath } from "./IssueLink";
 import { lastOpened } from "./IssueViews";
 import { Lifecycle } from "./Lifecycle";
@@ -100,6 +100,19 @@ function Overview({ issue }: { issue: IssueDetail }) {
               <Notice
                 tone={isStuck ? "warn" : "info"}
                 text={`${spoken(issue.state)}: ${unmarked(issue.reason)}`}
+              />
+            )}
+            {issue.drift && (
+              <Notice tone="warn" text={`It is ${issue.drift}.`}>
+                {issue.options.includes("push_status") && (
+                  <Button onClick={() => pushStatus(issue.key)}>Write our status there</Button>
+                )}
+              </Notice>
+            )}
+            {issue.outsider && (
+              <Notice
+                tone="info"
+                text={`It comes from ${issue.outsider}, who is not on the team. No rule assigns or merges it.`}
               />
             )}
             {issue.waits_for && !issue.options.includes("start") && (

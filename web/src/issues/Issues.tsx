@@ -39,7 +39,9 @@ export function Issues() {
       onChange={(value) => query.set({ [name]: value })}
     />
   );
-  const backlog = groups.backlog?.toReversed().sort(byPriority) ?? [];
+  // The others are to be read first, and chosen one by one.
+  const plain = groups.backlog?.filter((each) => !each.link?.outsider && !each.drift) ?? [];
+  const backlog = plain.reverse().sort(byPriority);
   const tools = (
     <>
       {backlog.length > 0 && agents.length > 0 && (

@@ -1,4 +1,4 @@
-import { Copy } from "lucide-react";
+import { Copy, ExternalLink } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { consolePath, RunMark } from "../consoles/runs";
@@ -22,6 +22,13 @@ export function Properties({ issue }: { issue: IssueDetail }) {
       <Property name="State">
         <StateIcon state={issue.state} /> {spoken(issue.state)}
       </Property>
+      {issue.url && (
+        <Property name="Tracker">
+          <a href={issue.url} target="_blank" rel="noreferrer" className="cluster hoverable">
+            Open it there <ExternalLink aria-hidden />
+          </a>
+        </Property>
+      )}
       {issue.priority !== "none" && (
         <Property name="Priority">
           <PriorityIcon priority={issue.priority} /> {PRIORITIES[issue.priority]}

@@ -2,6 +2,7 @@
 
 import {
   Archive,
+  ArrowDownUp,
   BadgeCheck,
   Ban,
   CheckCheck,
@@ -60,6 +61,7 @@ const ACTIONS: Record<Option, [string, LucideIcon, (key: string, issue: IssueDet
     verified: ["Verify…", BadgeCheck, (key, { needs }) => recordRelease([key], "verified", needs)],
     selected: ["Mark as selected", ListTodo, (issue) => withdraw(issue, "selected")],
     backlog: ["Move to backlog", Archive, (issue) => withdraw(issue, "backlog")],
+    push_status: ["Write its status to the tracker", ArrowDownUp, pushStatus],
     revert: ["Revert…", Undo2, revert],
     cancel: ["Cancel issue…", Ban, cancel],
   };
@@ -117,6 +119,11 @@ function Offered({ id }: { id: string }) {
   return (
     <MenuItems actions={data ? actionsOn(data) : [{ label: refusal?.message ?? "…", run() {} }]} />
   );
+}
+
+export async function pushStatus(issue: string) {
+  await command("push_status", { issue });
+  toast(`The status of ${issue} is in the outbox.`);
 }
 
 export async function withdraw(issue: string, state: "backlog" | "selected") {

@@ -15,12 +15,14 @@ import { Agents } from "./Agents";
 import { ChecksSettings } from "./ChecksSettings";
 import { Engine } from "./Engine";
 import { Allowed, Policies } from "./Policies";
+import { TrackerSettings } from "./TrackerSettings";
 import "./settings.css";
 
 export const PARTS = {
   agents: "Agents",
   checks: "Checks",
   policies: "Policies",
+  tracker: "Tracker",
   allowed: "Allowed",
   file: "acc.toml",
   engine: "Engine",
@@ -63,6 +65,7 @@ export function Settings({ part = "" }: { part?: string }) {
             <Policies />
           </div>
           {part === "checks" && <ChecksSettings runtimes={file.data?.runtimes} />}
+          {part === "tracker" && <TrackerSettings />}
           {part === "allowed" && <Allowed />}
           {part === "file" && <Editor file={file} />}
           {part === "engine" && <Engine />}

@@ -13,6 +13,7 @@ import { newIssue } from "../issues/IssueForm";
 import { IssuePage } from "../issues/IssuePage";
 import { Issues } from "../issues/Issues";
 import { Settings } from "../settings/Settings";
+import { Tracker } from "../tracker/Tracker";
 import { Boundary } from "../ui/Boundary";
 import { Button } from "../ui/Button";
 import { Dialogs } from "../ui/dialogs";
@@ -136,6 +137,7 @@ function Pages() {
       </Route>
       <Route path="/consoles" component={Consoles} />
       <Route path="/deliver" component={Deliver} />
+      <Route path="/tracker" component={Tracker} />
       <Route path="/digest" component={Digest} />
       <Route path="/audit" component={Audit} />
       <Route path="/scorecards" component={Scorecards} />

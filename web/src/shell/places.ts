@@ -1,4 +1,5 @@
 import {
+  ArrowDownUp,
   Award,
   ChartColumn,
   CircleDot,
@@ -18,6 +19,7 @@ export const PLACES = [
   { href: "/issues", label: "Issues", icon: CircleDot, key: "s" },
   { href: "/consoles", label: "Consoles", icon: SquareTerminal, key: "o" },
   { href: "/deliver", label: "Deliver", icon: Rocket, key: "d" },
+  { href: "/tracker", label: "Tracker", icon: ArrowDownUp, key: "t" },
   { href: "/digest", label: "Digest", icon: Sunrise, key: "n" },
   { href: "/audit", label: "Audit", icon: History, key: "a" },
   { href: "/usage", label: "Usage", icon: ChartColumn, key: "u" },

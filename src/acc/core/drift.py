@@ -1,0 +1,132 @@
+"""Where the tracker and the log disagree, for a reason that no waiting write will mend."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from acc.core import acceptance, statuses
+from acc.core.alerts import ClearAlert, RaiseAlert
+from acc.core.base import Command, Context, Event, Events, Record, Stamp
+from acc.core.issues import Issue
+from acc.core.lifecycle import UNASSIGNED
+from acc.core.links import Link, alike
+from acc.core.quoting import listed
+
+if TYPE_CHECKING:
+    from acc.core.state import State
+
+GONE = "deleted or moved in the tracker"
+CLOSED = "closed in the tracker without evidence"
+STARTED = "in progress in the tracker without a live run"
+REWORDED = "given other criteria in the tracker than it was accepted by"
+REMEDIES = {
+    GONE: "`acc cancel {key}` stops the work on it.",
+    CLOSED: "`acc cancel {key}` stops the work on it, and `acc tracker push {key}` reopens it.",
+    STARTED: "If a teammate is on it, `acc issue move {key} backlog`. Or `acc tracker push {key}`.",
+    REWORDED: "Put them back there, or `acc revert {key}`.",
+}
+OTHER_REMEDY = "`acc tracker push {key}` writes our status there."
+
+
+class DriftNoted(Event, frozen=True):
+    issue: str
+    drift: str
+    """Empty once it has ended."""
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield replace(state.issues[self.issue], drift=self.drift)
+
+
+class ReviewDrift(Command, frozen=True):
+    source: str
+    unwritten: frozenset[str]
+    """The issues that have writes in the outbox."""
+    only: str | None = None
+
+    def decide(self, ctx: Context) -> Events:
+        state, unassigned = ctx.state, []
+        for issue in [state.issues[self.only]] if self.only else list(state.issues):
+            link = issue.link if issue.link and issue.link.source == self.source else None
+            found = _drift(state, issue, link, issue.id in self.unwritten) if link else ""
+            if found == issue.drift:
+                continue
+            yield DriftNoted(issue.id, found)
+            if found and _is_in_hand(issue):
+                remedy = REMEDIES.get(found, OTHER_REMEDY).format(key=issue.id)
+                yield from _raise(ctx, "drift", issue.id, issue.id, f"Drift: it is {found}", remedy)
+            elif issue.drift:
+                yield from ClearAlert("drift", issue.id).decide(ctx)
+            if found and not _is_in_hand(issue):
+                unassigned.append(state.issues[issue.id])
+        yield from _sum_up(ctx, unassigned)
+        if not self.only:
+            yield from _review_cycles(ctx)
+
+
+def _drift(state: State, issue: Issue, link: Link, unwritten: bool) -> str:
+    due = statuses.due(state, issue)
+    if link.gone:
+        return GONE if _is_in_hand(issue) and issue.state != "verified" else ""
+    if issue.landed and acceptance.is_outdated(issue, state.submissions[issue.submission or ""]):
+        return REWORDED
+    if link.closed:
+        return "" if link.status == {"verified": "done"}.get(issue.state, due) else CLOSED
+    if issue.state == "canceled" and not link.offered:
+        return ""
+    if alike(link.status, "in_progress") and not (link.ours or alike(due, "in_progress")):
+        return _apart(link) if issue.landed else STARTED
+    return "" if unwritten or alike(link.status, due) else _apart(link)
+
+
+def _apart(link: Link) -> str:
+    return f"{link.status.replace('_', ' ')} in the tracker, against our own status"
+
+
+def _is_in_hand(issue: Issue) -> bool:
+    return issue.state not in (*UNASSIGNED, "canceled")
+
+
+def _sum_up(ctx: Context, drifted: list[Issue]) -> Events:
+    """Teammates work on their own issues all day, so those share one alert."""
+    state = ctx.state
+    if drifted and state.config.tracker.drift == "all":
+        only = None if drifted[1:] else drifted[0]
+        keys = listed([issue.id for issue in drifted])
+        title = f"Drift: it is {only.drift}" if only else f"Drift, with nobody here on them: {keys}"
+        remedy = 'See `acc tracker`. With `drift = "assigned"`, such issues raise no alert.'
+        yield from _raise(
+            ctx, "drift_elsewhere", "tracker", only.id if only else None, title, remedy
+        )
+    elif any(alert.topic == "drift_elsewhere" for alert in state.alerts.live()):
+        others = (issue for issue in state.issues if issue.drift and not _is_in_hand(issue))
+        if state.config.tracker.drift != "all" or not any(others):
+            yield from ClearAlert("drift_elsewhere", "tracker").decide(ctx)
+
+
+def _review_cycles(ctx: Context) -> Events:
+    """We refuse to make one, but a tracker may hold one, and its issues would wait for ever."""
+    state, graph = ctx.state, dict[str, tuple[str, ...]]()
+    frontier = [assignment.issue for assignment in state.assignments.live()]
+    for issue in map(state.issues.__getitem__, frontier):
+        if issue.id not in graph and issue.blocks:
+            graph[issue.id] = issue.blocked_by
+            frontier += issue.blocked_by
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        title = f"These block each other: {listed(sorted(set(error.args[1])))}"
+        remedy = "Drop one of the blockers."
+        yield from RaiseAlert("cycle", "tracker", None, title, remedy, once=True).decide(ctx)
+    else:
+        yield from ClearAlert("cycle", "tracker").decide(ctx)
+
+
+def _raise(
+    ctx: Context, topic: str, subject: str, key: str | None, title: str, remedy: str
+) -> Events:
+    if ctx.state.config.policies.rules.sync:
+        yield from RaiseAlert(topic, subject, key, title, remedy).decide(ctx)

@@ -1,0 +1,1 @@
+"""Keeps the tracker and the log in step: issues come in, and the outbox goes out."""

@@ -1,0 +1,5 @@
+from tests.support.trackers.fake import FakeTracker
+
+
+class FakeLinear(FakeTracker):
+    pass
