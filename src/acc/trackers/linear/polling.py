@@ -89,8 +89,8 @@ class Poller:
         recent = [stamp for stamp in stamps if stamp.updated_at.timestamp() >= next_since]
         return Survey(stamps, left_team, Cursor(next_since, _digest(recent)), len(pages) > 1)
 
-    async def _page(self, cursor: Cursor, walk: Pass, size: int = queries.PAGE) -> Page:
-        filter = await self._filter(walk)
+    async def _page(self, cursor: Cursor, walk: Pass, size: int | None = None) -> Page:
+        filter, size = await self._filter(walk), size or queries.PAGE
         try:
             page = await self._reader.page(filter, size, walk.after, walk.since is not None)
         except Invalid:

@@ -150,7 +150,7 @@ class LinearTracker:
         elif draft.follows and (origin := await self._reader.find(draft.follows)):
             teams = [origin.team] if not projects or origin.team in projects else teams
         if len(teams) != 1 or (projects and teams[0] not in projects):
-            keys = listed([team.key for team in projects or scope.teams])
+            keys = listed(sorted(team.key for team in projects or scope.teams))
             cause = f"A new issue in Linear needs a team{' of its project' if projects else ''}."
             raise Refusal("no_team", cause, f"Set `team` in [tracker] to one of {keys}.")
         return teams[0], projects.get(teams[0])
