@@ -1,8 +1,10 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from acc.reading.criteria import parse
+from acc.reading.criteria import parse, tick
 
 TITLES = [
     "## Acceptance criteria",
@@ -79,3 +81,35 @@ def test_criteria_are_single_lines_with_text(text):
     for criterion in parse(f"## Acceptance criteria\n{text}"):
         assert criterion.strip()
         assert "\n" not in criterion
+
+
+@given(
+    st.sampled_from(["", "\ufeff", "Steps:\n- [ ] other\n\n", "```\n- [ ] --force works\n```\n"]),
+    st.sampled_from(TITLES),
+    st.sampled_from(BULLETS),
+    st.lists(st.sampled_from(TEXTS), min_size=1, unique=True),
+    st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+    st.booleans(),
+)
+def test_ticking_changes_only_those_boxes(before, title, bullet, texts, newline, met):
+    def body(first):
+        lines = [before + title, first + texts[0], *(bullet + text for text in texts[1:])]
+        return newline.join([*lines, "# Other", f"- [ ] {texts[0]}"])
+
+    is_right = met == ("x" in bullet.lower())
+    ticked = bullet if is_right else re.sub(r"\[.?\]", "[x]" if met else "[ ]", bullet)
+
+    assert tick(body(bullet), texts[:1], met) == body(ticked)
+
+
+@given(st.text("-[] x\n\r#a>`1.\t\u2028\x0b\x00", max_size=60))
+def test_ticking_never_changes_the_criteria(text):
+    body = f"## Acceptance criteria\n{text}"
+    assert parse(tick(body, parse(body), True)) == parse(body)
+
+
+def test_an_issue_form_may_fence_its_answer():
+    body = "### Acceptance criteria\n\n```Markdown\n- [ ] a\n- [ ] b\n```\n\n### Logs\n\n```text\n- c\n```"
+
+    assert parse(body) == ["a", "b"]
+    assert tick(body, ["b"], True) == body.replace("[ ] b", "[x] b")
