@@ -1,0 +1,1 @@
+"""GitHub Issues, by its REST API."""
