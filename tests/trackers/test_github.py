@@ -389,6 +389,18 @@ def test_a_page_of_pull_requests_is_passed_over(bench, fake, small_pages):
     assert [*bench.poll(cursor)[0]] == ["ACC-4"]
 
 
+@pytest.mark.parametrize("has_cursors", [True, False])
+def test_an_issue_closed_in_the_first_pass_hides_no_other(bench, fake, small_pages, has_cursors):
+    fake.has_cursors = has_cursors
+    for n in range(4):
+        fake.add(f"Issue {n}")
+    bench.clock.skipped += 3600
+    cursor = bench.changes("").cursor
+    fake.move(1, "done")
+
+    assert "ACC-4" in bench.poll(cursor)[0]
+
+
 def test_a_new_filter_finds_old_issues_and_misses_no_closure(bench, fake):
     fake.add("A", labels=["a"]), fake.add("B", labels=["b, c"])
     bench.clock.skipped += 3600
