@@ -40,10 +40,11 @@ lint: .venv/.installed-dev web/node_modules/.installed
 
 dashboard: web/node_modules/.installed $(DASHBOARD)
 
-bench: .venv/.installed-dev $(DASHBOARD)
+bench: .venv/.installed-dev .tools/schemas/.installed $(DASHBOARD)
 	@scripts/need chromium:chromium
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.dashboard
+	$(BIN)/python -m benchmarks.trackers
 
 # Pins the newest versions that pyproject.toml allows.
 constraints: .venv/.created

@@ -15,6 +15,7 @@ EMPTY = {
     "/issues": "No issues yet",
     "/consoles": "No runs yet",
     "/deliver": "Nothing is pushed unasked",
+    "/tracker": "Issues are kept on this machine",
     "/digest": "Nothing has happened",
     "/usage": "No runs in this period",
     "/scorecards": "No work to score yet",

@@ -109,7 +109,7 @@ def test_ticking_never_changes_the_criteria(text):
 
 
 def test_an_issue_form_may_fence_its_answer():
-    body = "### Acceptance criteria\n\n```Markdown\n- [ ] a\n- [ ] b\n```\n\n### Logs\n\n```text\n- c\n```"
+    body = "### Acceptance criteria\n\n```Markdown\n- [ ] a\n- [ ] b\n```\n\n### Logs\n\n- c"
 
     assert parse(body) == ["a", "b"]
     assert tick(body, ["b"], True) == body.replace("[ ] b", "[x] b")

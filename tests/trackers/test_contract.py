@@ -151,6 +151,16 @@ def test_people_s_issues_are_read_across_pages_and_filtered(bench):
 
 
 @remote
+def test_a_close_at_the_last_moment_is_not_undone(bench):
+    made = create(bench)
+    bench.fake.move(1, "canceled")
+
+    bench.set_status(made.id, "in_progress", True)
+
+    assert bench.fake.issue(1).status == "canceled"
+
+
+@remote
 def test_a_deleted_issue_is_gone(bench):
     kept, deleted = create(bench, "Kept"), create(bench, "Deleted")
     bench.fake.delete(2)
@@ -158,7 +168,7 @@ def test_a_deleted_issue_is_gone(bench):
     assert bench.read([deleted.id, kept.id]) == [kept]
 
 
-@pytest.mark.parametrize("bench", ["github"], indirect=True)
+@remote
 def test_a_write_to_a_deleted_issue_says_so(bench):
     made = create(bench)
     bench.fake.delete(1)

@@ -133,8 +133,9 @@ def test_a_blocker_that_is_imported_later_is_joined_up(office):
 
 def test_issues_that_block_each_other_raise_an_alert(office):
     office.imported("A")
-    office.assign(office.imported("B", blocked_by=[1]))
-    office.fake.edit(1, blocked_by=[2])
+    office.imported("B", blocked_by=[1])
+    office.assign(office.imported("C", blocked_by=[2]))
+    office.fake.edit(1, blocked_by=[3])
     office.poll()
     assert "block each other" in office.alerts()["cycle"].title
 

@@ -137,6 +137,23 @@ def test_a_follow_up_is_filed_once_as_plain_text_and_kept_whatever_the_filter(of
     assert (here.follows, here.state, bool(here.outsider)) == (key, "backlog", True)
 
 
+def test_no_rule_assigns_a_follow_up_whose_reply_was_lost(office):
+    office.configure(auto_assign=["*"])
+    key = office.imported()
+    finds(office, key)
+    office.fake.inject("dropped", lambda request: "A leak" in str(request.body))
+    assert office.work("deliver")
+
+    office.poll()
+    office.sync()
+
+    assert office.state.issues[office.key(2)].state == "backlog"
+    assert [issue.labels for issue in office.fake.issues()][1:] in (
+        [["follow-up"]],
+        [["follow-up", "priority: medium"]],
+    )
+
+
 def test_a_stuck_issue_holds_up_no_other_and_the_alert_clears(office):
     stuck, other = office.imported(), office.imported()
     office.assign(stuck)
@@ -184,8 +201,8 @@ def test_a_dry_run_writes_nothing_and_going_live_asks(office, send):
     office.sync()
     assert (office.fake.writes(), office.alerts()) == ([], {})
     assert [(w.issue, w.what, w.held) for w in office.tracking.report().writes] == [
-        (old, "comment on the handoff", True),
         (old, "set the status to in review", True),
+        (old, "comment on the handoff", True),
         (old, "tick the criteria", True),
         (new, "set the status to in progress", True),
         (new, "file the follow-up: A leak", True),

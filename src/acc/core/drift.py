@@ -49,18 +49,19 @@ class ReviewDrift(Command, frozen=True):
 
     def decide(self, ctx: Context) -> Events:
         state, unassigned = ctx.state, []
+        alerted = {alert.issue for alert in state.alerts.live() if alert.topic == "drift"}
         for issue in [state.issues[self.only]] if self.only else list(state.issues):
             link = issue.link if issue.link and issue.link.source == self.source else None
             found = _drift(state, issue, link, issue.id in self.unwritten) if link else ""
-            if found == issue.drift:
-                continue
-            yield DriftNoted(issue.id, found)
-            if found and _is_in_hand(issue):
+            is_new = found != issue.drift
+            if issue.id in alerted and not (found and _is_in_hand(issue)):
+                yield from ClearAlert("drift", issue.id).decide(ctx)
+            if is_new:
+                yield DriftNoted(issue.id, found)
+            if is_new and found and _is_in_hand(issue):
                 remedy = REMEDIES.get(found, OTHER_REMEDY).format(key=issue.id)
                 yield from _raise(ctx, "drift", issue.id, issue.id, f"Drift: it is {found}", remedy)
-            elif issue.drift:
-                yield from ClearAlert("drift", issue.id).decide(ctx)
-            if found and not _is_in_hand(issue):
+            elif is_new and found:
                 unassigned.append(state.issues[issue.id])
         yield from _sum_up(ctx, unassigned)
         if not self.only:

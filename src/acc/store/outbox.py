@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from acc.core.outbox import TrackerWrite
+from acc.core.outbox import FollowUp, TrackerWrite
 from acc.store.database import atomically
 
 _decode = msgspec.json.Decoder(TrackerWrite).decode
@@ -25,6 +25,12 @@ class Outbox:
     def of(self, issue: str) -> dict[int, TrackerWrite]:
         rows = self._db.execute("SELECT id, data FROM outbox WHERE issue = ? ORDER BY id", (issue,))
         return {id: _decode(data) for id, data in rows}
+
+    def follow_ups(self) -> list[FollowUp]:
+        rows = self._db.execute(
+            "SELECT data FROM outbox WHERE json_extract(data, '$.type') = 'follow_up'"
+        )
+        return [msgspec.json.decode(data, type=FollowUp) for (data,) in rows]
 
     def remove(self, ids: Iterable[int]) -> None:
         with atomically(self._db):

@@ -72,7 +72,7 @@ class LocalTracker:
         [ticket] = await self.read([id])
         await self._save(ticket, replace(ticket.draft, body=change(ticket.draft.body)))
 
-    async def set_status(self, id: str, category: Category) -> None:
+    async def set_status(self, id: str, category: Category, if_open: bool = False) -> None:
         await self._query("UPDATE issues SET status = ? WHERE key = ?", category, id)
 
     async def comment(self, id: str, text: str, once: str) -> None:

@@ -90,6 +90,7 @@ class Tracker(Protocol):
     async def rewrite(self, id: str, change: Callable[[str], str]) -> None:
         """Changes the body as it is at that very moment, and writes nothing if it stays so."""
 
-    async def set_status(self, id: str, category: Category) -> None: ...
+    async def set_status(self, id: str, category: Category, if_open: bool = False) -> None:
+        """`if_open` leaves alone an issue that somebody has closed since we looked."""
 
     async def comment(self, id: str, text: str, once: str) -> None: ...

@@ -225,7 +225,7 @@ class FakeLinear(FakeTracker):
         began, ends, headers = self._limit
         if self.now() < ends:
             if self.now() > began + 1:
-                self.violations.append(f"A request {ends - self.now():.1f} s before a limit's end")
+                self.violations.append(f"Sent while limited, {ends - self.now():.1f} s early")
             return _rate_limited(headers)
         document, faults = gql.checked(request.body["query"])
         if faults:

@@ -9,7 +9,7 @@ from acc import plugins
 from acc.core import checks
 from acc.core.config import TrackerConfig
 from acc.core.issues import Issue
-from acc.core.outbox import TrackerWrite
+from acc.core.outbox import FollowUp, TrackerWrite
 from acc.kernel import Clock, Egress, Log
 from acc.trackers.protocol import Site, Tracker
 
@@ -18,6 +18,8 @@ class Outbox(Protocol):
     def issues(self) -> list[str]: ...
 
     def of(self, issue: str) -> dict[int, TrackerWrite]: ...
+
+    def follow_ups(self) -> list[FollowUp]: ...
 
     def remove(self, ids: Iterable[int]) -> None: ...
 

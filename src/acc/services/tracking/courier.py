@@ -146,7 +146,10 @@ class Courier:
         is_local = tracker is self._binding.local
         match write:
             case SetStatus() if is_local or await self._may_move(tracker, id, write):
-                await tracker.set_status(id, write.category)
+                link = self._log.state.issues[write.issue].link
+                await tracker.set_status(
+                    id, write.category, bool(link and link.status not in links.CLOSED)
+                )
                 self._importer.note_write(id)
                 self._log.execute(RecordStatus(write.issue, write.category))
             case Comment():
@@ -174,7 +177,8 @@ class Courier:
     def _was_filed(self, write: FollowUp) -> bool:
         """A second review may well find the same thing again."""
         same = write.issue, write.draft.title.casefold()
-        return any((each.follows, each.title.casefold()) == same for each in self._log.state.issues)
+        filed = (each for each in self._log.state.issues if not each.link or each.link.filed_here)
+        return any((each.follows, each.title.casefold()) == same for each in filed)
 
     async def _keep(self, write: FollowUp) -> None:
         once = checks.digest([write.issue, write.draft.title.casefold()])

@@ -22,6 +22,8 @@ from acc.trackers.protocol import Ticket, Tracker
 
 # For one transaction, during which nothing else happens.
 BATCH = 100
+# Trackers cut long titles, but none sooner than this.
+SHORTEST_CUT = 200
 
 
 class Importer:
@@ -87,8 +89,7 @@ class Importer:
     ) -> str:
         """It is kept whatever the filter says."""
         [words] = await self._read([ticket])
-        words = words._replace(draft=replace(words.draft, follows=follows))
-        self._commit(tracker, [(ticket, words)], actor, filed=True)
+        self._commit(tracker, [(ticket, words.following(follows))], actor, filed=True)
         return self.keys[ticket.id]
 
     def join_blockers(self) -> None:
@@ -120,6 +121,8 @@ class Importer:
         for ticket, _ in pairs:
             if ticket.id not in self.keys:
                 new[ticket.id] = self._binding.free_key(ticket.key, set(new.values()))
+        if new and not filed and self._log.state.config.tracker.live:
+            pairs = self._with_origins(pairs, new)
         sightings = [self._sighting(tracker, *pair, new, filed) for pair in pairs]
         changed = self._log.execute(TakeIn(sightings), actor).records
         self.keys.update(new)
@@ -127,17 +130,32 @@ class Importer:
             if (Issue.table, self.keys[ticket.id]) in changed:
                 self.note_write(ticket.id)
 
+    def _with_origins(
+        self, pairs: list[tuple[Ticket, Wording]], new: dict[str, str]
+    ) -> list[tuple[Ticket, Wording]]:
+        """A follow-up whose reply was lost must not pass for a person's issue meanwhile."""
+        origins = {
+            write.draft.title[:SHORTEST_CUT]: write.issue for write in self._outbox.follow_ups()
+        }
+        return [
+            (ticket, words.following(origins.get(words.draft.title[:SHORTEST_CUT])))
+            if ticket.id in new
+            else (ticket, words)
+            for ticket, words in pairs
+        ]
+
     def _sighting(
         self, tracker: Tracker, ticket: Ticket, words: Wording, new: dict[str, str], filed: bool
     ) -> Sighting:
         state, key = self._log.state, new.get(ticket.id) or self.keys[ticket.id]
         known = state.issues.exactly(key)
         before = known.link if known else None
+        filed_before = bool(before and before.filed_here)
         blockers = {id: new.get(id) or self.keys.get(id) for id in ticket.draft.blocked_by}
         draft = replace(
             words.draft,
             blocked_by=tuple(k for k in blockers.values() if k and k != key)[:MOST_LABELS],
-            follows=words.draft.follows if filed else known.follows if known else None,
+            follows=known.follows if known and not filed else words.draft.follows,
         )
         outside = ((id, name) for id, name in ticket.open_blockers.items() if not blockers.get(id))
         link = Link(
@@ -147,8 +165,8 @@ class Importer:
             status=ticket.status,
             ours=bool(before and self._is_ours(key, before, ticket)),
             wanted=ticket.wanted,
-            filed_here=filed or bool(before and before.filed_here),
-            outsider=self._outsider(ticket, draft.follows),
+            filed_here=filed or filed_before,
+            outsider=self._outsider(ticket, draft.follows, filed or filed_before),
             waits_on={id: one_line(name) for id, name in itertools.islice(outside, MOST_LABELS)},
         )
         if known and draft == self.draft_of(known) and link.outsider == known.outsider:
@@ -164,14 +182,13 @@ class Importer:
         statuses = (write.category for write in waiting if isinstance(write, SetStatus))
         return any(links.alike(status, ticket.status) for status in statuses)
 
-    def _outsider(self, ticket: Ticket, follows: str | None) -> str:
-        """What an agent files while it reads a stranger's text is no safer than that text."""
+    def _outsider(self, ticket: Ticket, follows: str | None, filed_here: bool) -> str:
         state = self._log.state
-        if follows:
-            return state.issues[follows].outsider
         trusted = {name.casefold().removeprefix("@") for name in state.config.tracker.trust}
-        is_trusted = ticket.member or ticket.author.casefold() in trusted
-        return "" if is_trusted else one_line(ticket.author, 60) or "its author"
+        if not (filed_here or ticket.member or ticket.author.casefold() in trusted):
+            return one_line(ticket.author, 60) or "its author"
+        # What an agent files while it reads a stranger's text is no safer than that text.
+        return state.issues[follows].outsider if follows else ""
 
     def _content(self, key: str, words: Wording, cursor: str) -> ImportIssue:
         state = self._log.state

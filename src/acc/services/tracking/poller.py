@@ -161,7 +161,7 @@ class Poller:
         ours = filter(self._binding.owns, state.issues) if state.config.tracker.auto_assign else ()
         found = sorted(
             (issue for issue in ours if intake.is_for_the_rule(state, issue)),
-            key=lambda issue: issue.urgency,
+            key=lambda issue: (issue.urgency, len(issue.id), issue.id),
         )
         room = ASSIGNED_AT_ONCE
         for issue in found:

@@ -12,12 +12,15 @@ from acc.reading import check_names, criteria
 from acc.redaction import Redactor
 
 CUT = "\n\n[The rest is cut. See the tracker.]"
-_TICKED = re.compile(r"\[[xX]\]")
+_BOX = re.compile(r"(?:[-*+] ?)?\[[ xX]?\]")
 
 
 class Wording(NamedTuple):
     draft: Draft
     criteria: tuple[str, ...]
+
+    def following(self, key: str | None) -> "Wording":
+        return Wording(replace(self.draft, follows=key), self.criteria)
 
 
 def read(draft: Draft, redactor: Redactor) -> Wording:
@@ -42,6 +45,6 @@ def is_reworded(before: Draft, after: Draft) -> bool:
     """Ticking a box asks for nothing new."""
 
     def words(draft: Draft) -> tuple[str, list[str]]:
-        return draft.title, _TICKED.sub("[ ]", draft.body).replace("[]", "[ ]").split()
+        return draft.title, _BOX.sub("[]", draft.body).split()
 
     return words(before) != words(after)

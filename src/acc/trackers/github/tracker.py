@@ -105,8 +105,10 @@ class GitHubTracker:
 
         await self._issues.amend(id, edit)
 
-    async def set_status(self, id: str, category: Category) -> None:
-        await status.set_status(self._issues, self._statuses, await self._issues.get(id), category)
+    async def set_status(self, id: str, category: Category, if_open: bool = False) -> None:
+        issue = await self._issues.get(id)
+        if issue.is_open or not if_open:
+            await status.set_status(self._issues, self._statuses, issue, category)
 
     async def comment(self, id: str, text: str, once: str) -> None:
         issue, marker = await self._issues.get(id), markers.marker(once)

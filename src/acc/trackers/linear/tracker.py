@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 from acc.core.issues import Draft
 from acc.core.lifecycle import Category
+from acc.core.links import CLOSED
 from acc.core.quoting import listed
 from acc.errors import Refusal, Unavailable
 from acc.trackers.linear import queries
@@ -87,7 +88,7 @@ class LinearTracker:
         if (changed := change(body)) != body:
             await self._change(id, {"description": changed})
 
-    async def set_status(self, id: str, category: Category) -> None:
+    async def set_status(self, id: str, category: Category, if_open: bool = False) -> None:
         issue = await self._reader.get(id)
         current = self._states.category(issue.state)
 
@@ -96,7 +97,7 @@ class LinearTracker:
             if self._states.category(state) != current:
                 await self._change(id, {"stateId": state.id})
 
-        if current != category:
+        if current != category and not (if_open and current in CLOSED):
             await self._with_state(issue.team, category, move)
 
     async def comment(self, id: str, text: str, once: str) -> None:
