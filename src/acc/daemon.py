@@ -33,6 +33,7 @@ from acc.services.merger import Merger
 from acc.services.notifier import Notifier
 from acc.services.offering import Offering
 from acc.services.outfitter import Outfitter
+from acc.services.planning import Planning
 from acc.services.prompts import Prompts
 from acc.services.proposals import Proposals
 from acc.services.protection import Protection
@@ -81,6 +82,7 @@ class Daemon:
         self.tracking = Tracking(
             log, clock, log.outbox, egress, self.upstreams, data.path, project_id(checkout)
         )
+        self.planning = Planning(log, self.tracking.filing, project_id(checkout))
         self.updater = Updater(log, trees, self.checker, self.upstreams, self.tracking.filing)
         self.offering = Offering(log, trees, self.checker, self.upstreams)
         self._merger = Merger(
@@ -132,6 +134,7 @@ class Daemon:
             self.updater,
             self.offering,
             self.tracking,
+            self.planning,
             self.proposals,
             self._protection,
             self.cleaner,

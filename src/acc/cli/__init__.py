@@ -23,6 +23,7 @@ from acc.cli import (
     manual,
     notify,
     output,
+    plan,
     queues,
     receipts,
     release,
@@ -53,7 +54,19 @@ def acc() -> None:
 
 AREAS = (
     *(setup, engine, issues, do, assign, work, queues, runs, inbox, handwork, updates, deliver),
-    *(tracker, release, receipts, browser, digest, scorecards, notify, clean, kill, completion),
+    *(
+        plan,
+        tracker,
+        release,
+        receipts,
+        browser,
+        digest,
+        scorecards,
+        notify,
+        clean,
+        kill,
+        completion,
+    ),
 )
 for area in AREAS:
     for command in area.COMMANDS:

@@ -21,6 +21,12 @@ KEY = re.compile(r"[A-Za-z][A-Za-z0-9]*-\d+")
 @click.argument("names", nargs=-1, metavar="KEY... [AGENT]")
 @click.option("--all", "everything", is_flag=True, help="Every unassigned issue, by priority.")
 @click.option("--label", help="Every unassigned issue with that label.")
+@click.option(
+    "--as",
+    "kind",
+    type=click.Choice(["implement", "research", "qa", "plan"], case_sensitive=False),
+    help="The kind of work. By default it follows from the agent's role.",
+)
 @terms.scope_option
 @terms.check_option
 @click.option("--hold", is_flag=True, help="Wait for `acc start`, so that you can edit the prompt.")
@@ -31,6 +37,7 @@ def assign(
     names: tuple[str, ...],
     everything: bool,
     label: str | None,
+    kind: str | None,
     scope: tuple[str, ...],
     checks: tuple[str, ...],
     hold: bool,
@@ -47,7 +54,13 @@ def assign(
         try:
             extra = terms.named(checks)
             client.command(
-                "assign", issue=key, agent=agent, scope=scope, extra_checks=extra, held=hold
+                "assign",
+                issue=key,
+                agent=agent,
+                scope=scope,
+                extra_checks=extra,
+                held=hold,
+                kind=kind,
             )
             queued.append(key)
         except Refusal as refusal:

@@ -13,6 +13,7 @@ from acc.core.lifecycle import LANDED
 from acc.errors import Refusal
 
 LONGEST_TITLE = 120
+LAST_WORDS = ("merge", "review", "report", "plan")
 
 
 @output.command()
@@ -22,7 +23,7 @@ LONGEST_TITLE = 120
 @terms.scope_option
 def do(text: str, agent: str, labels: tuple[str, ...], scope: tuple[str, ...]) -> None:
     """Add an issue, assign it, and follow it to its merge Decision."""
-    client = _engine()
+    client = engine()
     after = client.get("/status")["seq"]
     key = client.send("POST", "/issues", _draft(text) | {"labels": labels})["key"]
     try:
@@ -31,12 +32,12 @@ def do(text: str, agent: str, labels: tuple[str, ...], scope: tuple[str, ...]) -
         remedy = f"{refusal.remedy} The task is kept: then run `acc assign {key}`."
         raise Refusal(refusal.code, refusal.cause, remedy) from None
     with following.leaving_it_to_the_engine(f"acc issue show {key}"):
-        issue, item = _follow(client, key, after)
+        issue, item = follow(client, key, after)
     text = release.standing(issue)
     output.show(issue | {"decision": item}, ["", *inbox.describe(item)] if item else text)
 
 
-def _engine() -> Client:
+def engine() -> Client:
     checkout = layout.find_checkout(Path.cwd())
     data = layout.find_data(checkout)
     if not data.is_served():
@@ -56,7 +57,7 @@ def _draft(text: str) -> dict[str, object]:
     return {"title": f"{title[: LONGEST_TITLE - 1]}…", "body": text.strip() + criteria}
 
 
-def _follow(client: Client, key: str, after: int) -> tuple[dict[str, Any], dict[str, Any] | None]:
+def follow(client: Client, key: str, after: int) -> tuple[dict[str, Any], dict[str, Any] | None]:
     """The issue, and the Decision that it has stopped at, if any."""
     started, shown = time.monotonic(), set[str | None]([None])
     for batch in following.batches(client, after, key):
@@ -65,16 +66,16 @@ def _follow(client: Client, key: str, after: int) -> tuple[dict[str, Any], dict[
                 following.tell(event, started)
         issue = client.get(f"/issues/{key}")
         items = [item for item in client.get("/inbox") if item["issue"] == key]
-        if issue["state"] in LANDED:
+        if issue["state"] in LANDED or (issue["state"], issue["kind"]) == ("approved", "plan"):
             return issue, None
         if issue["waits_for"] not in shown:
             shown.add(issue["waits_for"])
             output.progress(f"It waits for {issue['waits_for']}.")
         for item in (item for item in items if item["id"] not in shown):
             shown.add(item["id"])
-            if item["kind"] in ("merge", "review") and not output.can_prompt():
+            if item["kind"] in LAST_WORDS and not output.can_prompt():
                 return issue, item
-            if not inbox.put_to_owner(client, item) and item["kind"] in ("merge", "review"):
+            if not inbox.put_to_owner(client, item) and item["kind"] in LAST_WORDS:
                 return issue, None
         asked = any(item["takes_answer"] for item in items)
         if issue["state"] in ("failed", "stalled", "canceled", "backlog", "blocked") and not asked:

@@ -118,7 +118,7 @@ def _distance(upstream: dict[str, Any] | None) -> str:
 
 
 def _waiting(queued: dict[str, Any]) -> str:
-    what = " (review)" if queued["kind"] == "review" else ""
+    what = "" if queued["kind"] == "implement" else f" ({queued['kind']})"
     return f"{what}, waiting for {queued['waits_for']}" if queued["waits_for"] else what
 
 

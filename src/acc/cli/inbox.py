@@ -30,6 +30,8 @@ def describe(item: dict[str, Any]) -> Iterator[str]:
         yield "    Criteria"
         yield from acceptance.lines(found["acceptance"], "      ")
         yield f"    The change: acc diff {item['issue']}"
+    if item["kind"] == "plan":
+        yield f"    To edit it first: acc plan {item['issue']} --edit"
     if item["remedy"]:
         yield f"    {item['remedy']}"
     decide = f"    acc decide {item['id']}"

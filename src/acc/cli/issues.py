@@ -120,6 +120,12 @@ def _show(found: dict[str, Any]) -> Iterator[str]:
         yield from ["", *output.indented(found["body"], "  ")]
     yield output.styled("\nCriteria", "bold")
     yield from acceptance.lines(found["acceptance"], "  ")
+    if report := found["report"]:
+        yield output.styled(f"\nIts {report['kind']} ({report['stage'].replace('_', ' ')})", "bold")
+        more = f"See `acc plan {found['key']}`." * (report["kind"] == "plan")
+        yield from output.indented(
+            "\n".join(filter(None, [report["summary"], report["text"], more])), "  "
+        )
     if found["runs"]:
         yield output.styled("\nRuns", "bold")
         yield from output.table([_run(run) for run in found["runs"]], "  ")

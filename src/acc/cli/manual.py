@@ -13,6 +13,7 @@ SECTIONS = {
     },
     "Give out work": {
         "do": ['do "Fix the login timeout"'],
+        "plan": ['plan "Let people sign in with a passkey"', "plan ACC-1 --edit"],
         "issue": ['issue add "Fix the login timeout"', "issue list"],
         "tracker": ["tracker", "tracker pull"],
         "assign": ["assign ACC-1 claude --scope 'src/**'", "assign --all --auto-merge"],

@@ -2,7 +2,17 @@
 
 from collections.abc import Iterator
 
-from acc.core import blocking, budgets, consent, dead_ends, dispatch, logins, stalls, waiting
+from acc.core import (
+    blocking,
+    budgets,
+    consent,
+    dead_ends,
+    dispatch,
+    logins,
+    stalls,
+    studies,
+    waiting,
+)
 from acc.core.base import Command
 from acc.core.decisions import Expire
 from acc.core.state import State
@@ -18,6 +28,8 @@ def commands(state: State) -> Iterator[tuple[Command, float]]:
         yield budgets.ReviewBudgets(), 0
     if consent.out_of_step(state):
         yield consent.ReviewPermissions(), 0
+    if studies.due(state):
+        yield studies.ReviewReports(), 0
     if run := stalls.in_the_way(state):
         yield stalls.MakeWay(run.id), 0
     timed: list[tuple[Command, float | None]] = [

@@ -15,7 +15,10 @@ from acc.errors import Refusal
 if TYPE_CHECKING:
     from acc.core.state import State
 
-Kind = Literal["implement", "review"]
+AuthorKind = Literal["implement", "plan", "research", "qa"]
+Kind = Literal["implement", "review", "plan", "research", "qa"]
+STUDIES: tuple[AuthorKind, ...] = ("plan", "research", "qa")
+"""They end in a report, and need no commit."""
 
 
 class Terms(Struct, frozen=True):
@@ -64,6 +67,13 @@ class Assignment(Record, frozen=True, kw_only=True):
     """They may have, since its last run."""
     reworded: bool = False
     """The issue's text has changed since the prompt was written."""
+    report: str | None = None
+    previous: str | None = None
+    """Of a study: the author's assignment before it, whose branch the next author gets."""
+
+    @property
+    def is_study(self) -> bool:
+        return self.kind in STUDIES
 
     @property
     def live(self) -> bool:
@@ -199,6 +209,12 @@ def latest(state: State, key: str) -> Assignment | None:
     """The author's assignment, which may be closed."""
     issue = state.issues[key]
     return state.assignments[issue.assignment] if issue.assignment else None
+
+
+def last_author(state: State, key: str) -> Assignment | None:
+    """The latest that has a branch."""
+    found = latest(state, key)
+    return state.assignments.get(found.previous or "") if found and found.is_study else found
 
 
 def current(state: State, key: str) -> Assignment:

@@ -18,12 +18,23 @@ from acc.core import (
     names,
     picking,
     proposals,
+    reports,
     scope,
     submissions,
     team,
     waiting,
 )
-from acc.core.assignments import Assigned, Assignment, DelayEnded, HandedOver, Terms, TermsEdited
+from acc.core.assignments import (
+    STUDIES,
+    Assigned,
+    Assignment,
+    AuthorKind,
+    DelayEnded,
+    HandedOver,
+    Kind,
+    Terms,
+    TermsEdited,
+)
 from acc.core.base import Command, Context, Events
 from acc.core.runs import RunLaunched, RunStarted, WorktreeReady
 from acc.core.team import Problem
@@ -46,27 +57,32 @@ class Assign(Command, frozen=True):
     extra_checks: dict[str, str] = {}
     prompt: Prompt | None = None
     held: bool = False
+    kind: AuthorKind | None = None
+    """None to go by the agent's role, and the issue's labels."""
 
     def decide(self, ctx: Context) -> Events:
         state, issue = ctx.state, ctx.state.issues[self.issue]
-        unknown = acceptance.problems(state, issue.id, self.extra_checks)
-        if problems := [*objections(state, issue.id, self.agent), *unknown]:
+        kind = self.kind or team.kind_of_work(state, issue.id, self.agent)
+        if problems := list(objections(state, issue.id, self.agent, kind, self.extra_checks)):
             raise team.refusal(problems)
-        name, why = (self.agent, "") if self.agent else picking.pick(state, issue.id)
+        name, why = (self.agent, "") if self.agent else picking.pick(state, issue.id, kind)
         terms = Terms(self.scope or scope.EVERYTHING, self.extra_checks, self.prompt, self.held)
         _validate(ctx, terms)
-        earlier = assignments.latest(state, issue.id)
+        earlier, is_study = assignments.last_author(state, issue.id), kind in STUDIES
         yield from withdraw(ctx, issue.id, f"{issue.id} was assigned anew")
-        worktree, branch = _place(ctx, name, issue.id, earlier)
+        if issue.state == "in_review":  # The way back would record a review that never happened.
+            yield from issues.block_on_owner(issue.id, "Its report is set aside")
+        worktree, branch = _place(ctx, name, issue.id, kind, earlier)
         assignment = Assignment(
             id=state.assignments.next_id(),
-            kind="implement",
+            kind=kind,
             issue=issue.id,
             agent=name,
             terms=terms,
             worktree=worktree,
             branch=branch,
-            base=earlier.base if earlier else None,
+            base=earlier.base if earlier and not is_study else None,
+            previous=earlier.id if earlier and is_study else None,
             picked=not self.agent,
             why=why,
         )
@@ -132,11 +148,13 @@ class RecordLaunch(Command, frozen=True):
         if run.status == "starting":
             yield RunLaunched(run.id, self.pid)
             assignment = ctx.state.assignments[run.assignment]
-            if assignment.kind == "implement" and ctx.state.issues[run.issue].state == "now":
+            if assignment.kind != "review" and ctx.state.issues[run.issue].state == "now":
                 yield from issues.move(ctx, run.issue, "running")
 
 
-def objections(state: State, key: str, agent: str) -> Iterator[Problem]:
+def objections(
+    state: State, key: str, agent: str, kind: Kind, extra_checks: dict[str, str]
+) -> Iterator[Problem]:
     """Why the issue cannot be assigned, to that agent if one is named."""
     issue, earlier = state.issues[key], assignments.latest(state, key)
     if issue.landed:
@@ -144,6 +162,10 @@ def objections(state: State, key: str, agent: str) -> Iterator[Problem]:
     elif issue.closed_there:
         remedy = "Reopen it there, then run `acc tracker pull`."
         yield Problem("issue_closed", f"{issue.id} is closed in the tracker.", remedy)
+    elif report := reports.open_for(state, key):
+        if report.stage != "deciding":
+            remedy = f"Assign its issues, or `acc cancel {issue.id}` first."
+            yield Problem("planned", f"The plan for {issue.id} is under way.", remedy)
     elif earlier and issue.state not in ASSIGNABLE:
         stuck = earlier.status == "queued" and any(waiting.dead_ends(state, earlier))
         if not stuck or earlier.agent == agent:
@@ -151,7 +173,9 @@ def objections(state: State, key: str, agent: str) -> Iterator[Problem]:
             yield Problem("already_assigned", cause, f"`acc reassign {issue.id} AGENT` moves it.")
     if agent:
         team.find(state, agent)
-        yield from team.objections(state, agent, key, "implement")
+        yield from team.objections(state, agent, key, kind)
+    if kind == "implement":
+        yield from acceptance.problems(state, issue.id, extra_checks)
 
 
 def start_by_hand(ctx: Context, assignment: Assignment) -> Events:
@@ -165,10 +189,7 @@ def start_by_hand(ctx: Context, assignment: Assignment) -> Events:
 def hand_over(
     ctx: Context, assignment: Assignment, agent: str, why: str, *, picked: bool = False
 ) -> HandedOver:
-    if assignment.kind == "review":
-        worktree, branch = names.review_worktree(agent, assignment.issue), None
-    else:
-        worktree, branch = _place(ctx, agent, assignment.issue, assignment)
+    worktree, branch = _place(ctx, agent, assignment.issue, assignment.kind, assignment)
     return HandedOver(assignment.id, agent, worktree, branch, why, picked)
 
 
@@ -176,14 +197,16 @@ def _start(ctx: Context, assignment: Assignment) -> Events:
     config, agent = ctx.state.config, ctx.state.config.agents[assignment.agent]
     billing = config.providers[agent.provider] if config.bills(assignment.agent) else None
     yield RunStarted(ctx.state.runs.next_id(), assignment.id, agent.harness, billing)
-    if assignment.kind == "implement":
+    if assignment.kind != "review":
         yield from issues.move(ctx, assignment.issue, "now")
 
 
 def _place(
-    ctx: Context, agent: str, key: str, earlier: Assignment | None
+    ctx: Context, agent: str, key: str, kind: Kind, earlier: Assignment | None
 ) -> tuple[str, str | None]:
     """The worktree and the branch. Once there may be work in them, they stay."""
+    if kind != "implement":
+        return names.detached_worktree(agent, key, kind), None
     if earlier and (earlier.runs or earlier.base):
         return earlier.worktree, earlier.branch
     branch = names.branch_name(agent, key, ctx.state.issues[key].title)

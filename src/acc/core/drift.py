@@ -72,7 +72,8 @@ def _drift(state: State, issue: Issue, link: Link, unwritten: bool) -> str:
     due = statuses.due(state, issue)
     if link.gone:
         return GONE if _is_in_hand(issue) and issue.state != "verified" else ""
-    if issue.landed and acceptance.is_outdated(issue, state.submissions[issue.submission or ""]):
+    merged = state.submissions.get(issue.submission or "") if issue.landed else None
+    if merged and acceptance.is_outdated(issue, merged):
         return REWORDED
     if link.closed:
         return "" if link.status == {"verified": "done"}.get(issue.state, due) else CLOSED

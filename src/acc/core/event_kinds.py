@@ -24,7 +24,9 @@ TYPES: dict[EventKind, tuple[str, ...]] = {
         "check_blamed", "check_set_aside", "trial_started", "trial_awaited", "trial_advanced",
         "tests_examined",
     ),
-    "review": ("reviewed", "commented", "finding_filed"),
+    "review": (
+        "reviewed", "commented", "finding_filed", "reported", "report_advanced", "item_filed",
+    ),
     "decision": (
         "decision_opened", "decision_closed", "proposed", "proposal_advanced", "budget_raised",
         "day_refused", "day_moved",

@@ -63,6 +63,13 @@ FAILURES = {
         "The agent finished without committing a change",
         "Read `acc logs {run}`, then `acc retry {key} --message TEXT`.",
     ),
+    "no_plan": Failure(
+        "The agent finished without proposing a plan",
+        "Read `acc logs {run}`, then `acc retry {key} --message TEXT`.",
+    ),
+    "no_report": Failure(
+        "The agent finished without a report", f"Read `acc logs {{run}}`, then {_RETRY}."
+    ),
     "git_failed": Failure("The agent's branch could not be read", f"Mend it, then {_RETRY}."),
 }
 

@@ -72,6 +72,9 @@ class Submit(Command, frozen=True):
 
 def with_worktree(state: State, key: str) -> Assignment:
     assignment = assignments.current(state, key)
+    if assignment.is_study:
+        cause = f"{assignment.issue} is assigned for {assignment.kind}, so it has no branch."
+        raise Refusal("no_worktree", cause, "Assign it to an engineer first.")
     if not (assignment.base and assignment.runs):
         cause = f"No run has started on {assignment.issue}, so it has no worktree yet."
         raise Refusal("no_worktree", cause, "Wait for one, or cancel it and use your own branch.")

@@ -82,6 +82,7 @@ def is_for_the_rule(state: State, issue: Issue) -> bool:
     return bool(
         link
         and issue.state in UNASSIGNED
+        and not any(plan.stage == "filing" for plan in state.reports.live())  # It may be one's.
         and labels.covering(state.config.tracker.auto_assign, issue.labels)
         and links.alike(link.status, "backlog")
         and not (link.outsider or issue.assignment or issue.reversals or issue.follows)

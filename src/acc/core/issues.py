@@ -88,6 +88,7 @@ class Issue(Record, frozen=True, kw_only=True):
     link: Link | None = None
     """None if it is in the local tracker."""
     drift: str = ""
+    report: str | None = None
 
     def checks_for(self, index: int) -> tuple[str, ...]:
         """By a criterion's number, from 1."""

@@ -48,11 +48,8 @@ def _answer(ctx: Context, decision: Decision) -> Events:
     key = ctx.state.submissions[decision.subject].issue
     if decision.status == "approved":
         yield StageReached(decision.subject, "merging")
-    elif decision.reason.strip():
-        news = rework.from_owner("The owner will not merge this yet.", decision.reason)
-        yield from rework.send_back(ctx, key, "the owner asked for changes", news, counts=False)
     else:
-        yield from rework.shelve(ctx, key)
+        yield from rework.reject(ctx, key, "The owner will not merge this yet.", decision.reason)
 
 
 class RecordMerge(Command, frozen=True):

@@ -14,8 +14,8 @@ def branch_name(agent: str, key: str, title: str) -> str:
     return f"{agent}/{key}-{slug or 'work'}"
 
 
-def review_worktree(agent: str, key: str) -> str:
-    return f"{agent}-{key}-review"
+def detached_worktree(agent: str, key: str, kind: str) -> str:
+    return f"{agent}-{key}-{kind}"
 
 
 def committer(agent: str, key: str) -> str:

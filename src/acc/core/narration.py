@@ -35,6 +35,7 @@ from acc.core.logins import LoginPaused, LoginRefreshed
 from acc.core.merges import MergeBuilt
 from acc.core.messages import MessageSent
 from acc.core.offers import OfferMade, OfferPushed
+from acc.core.plans import ItemFiled
 from acc.core.project import Configured, TipSet
 from acc.core.proof import ChecksConcluded
 from acc.core.proposals import ProposalAdvanced
@@ -42,6 +43,7 @@ from acc.core.quoting import listed, one_line, when
 from acc.core.refusals import AccessRefused
 from acc.core.rejudging import JudgingRestarted
 from acc.core.releases import Released
+from acc.core.reports import Reported
 from acc.core.reviews import Reviewed
 from acc.core.runs import MailQueued, RunEnded, RunObserved, RunStarted, Say, StopRequested
 from acc.core.scrutiny import TestsExamined
@@ -106,7 +108,8 @@ def _describe(event: Event, state: State) -> str:
             return f"→ {event.state}" + (f": {event.reason}" if event.reason else "")
         case Assigned():
             why = f" ({event.assignment.why})" if event.assignment.why else ""
-            return f"{event.assignment.agent} is to {event.assignment.kind} it{why}"
+            verb = "test" if event.assignment.kind == "qa" else event.assignment.kind
+            return f"{event.assignment.agent} is to {verb} it{why}"
         case HandedOver():
             return f"handed over to {event.agent}" + (f": {event.why}" if event.why else "")
         case TermsEdited():
@@ -170,6 +173,12 @@ def _describe(event: Event, state: State) -> str:
             return f"flag {event.flag.kind}: {event.flag.detail}"
         case Reviewed():
             return f"review: {event.review.verdict}. {event.review.summary}"
+        case Reported() if event.items:
+            return f"a plan of {listed([item.id for item in event.items])}: {event.summary}"
+        case Reported():
+            return f"report: {event.summary}"
+        case ItemFiled():
+            return f"{event.item} of its plan is {event.key}"
         case JudgingRestarted():
             return f"its commit is judged again: {event.reason}"
         case Released():

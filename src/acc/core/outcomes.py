@@ -14,6 +14,7 @@ from acc.core import (
     rework,
     scope,
     setbacks,
+    studies,
     submissions,
     trials,
 )
@@ -58,6 +59,7 @@ class FinishRun(Command, frozen=True):
     detail: str = ""
     work: Work | None = None
     resets_at: float | None = None
+    last_words: str = ""
 
     def decide(self, ctx: Context) -> Events:
         run = ctx.state.runs[self.run]
@@ -70,7 +72,14 @@ class FinishRun(Command, frozen=True):
         if self.work and not waits and (emptiness := _emptiness(ctx, run, self.work)):
             status, failure = "failed", emptiness
             left = self.work.uncommitted
-            detail = f"Left uncommitted: {listed(left)}. " * bool(left) + _last_words(self.work)
+            detail = f"Left uncommitted: {listed(left)}. " * bool(left) + _last_words(
+                self.work.last_words
+            )
+        is_reported = (
+            status == "succeeded" and assignment.is_study and assignment.live and not waits
+        )
+        if is_reported and (emptiness := studies.failure(ctx.state, assignment, self.last_words)):
+            status, failure, detail = "failed", emptiness, _last_words(self.last_words)
         yield RunEnded(run.id, status, failure, one_line(detail, 500))
         yield from decisions.void(ctx, run.id, f"{run.id} has ended")
         run = ctx.state.runs[run.id]
@@ -79,7 +88,7 @@ class FinishRun(Command, frozen=True):
             return
         if failure == "conversation_lost" and assignment.session:
             yield Requeued(assignment.id, fresh_conversation=True, retries=assignment.retries)
-            if assignment.kind == "implement":
+            if assignment.kind != "review":
                 yield from issues.move(ctx, run.issue, "next")
         elif run.interrupted and status != "succeeded":
             yield from setbacks.carry_on(ctx, assignment, run.interrupted)
@@ -93,10 +102,12 @@ class FinishRun(Command, frozen=True):
             return  # It is blocked on the owner already, and their answer resumes it.
         elif status == "stopped":
             yield from issues.block_on_owner(run.issue, f"Stopped; `acc retry {run.issue}` resumes")
-        elif failure or self.work is None:
+        elif failure or not (self.work or assignment.is_study):
             yield from _fail(ctx, run)
         elif awaits_answer:
             yield from questions.resume_if_answered(ctx, ctx.state.assignments[assignment.id])
+        elif self.work is None:
+            yield from studies.offer(ctx, run, self.last_words)
         elif trial:
             yield from trials.wait_for(ctx, trial)
         elif self.work.handoff.blocked:
@@ -163,8 +174,8 @@ def _emptiness(ctx: Context, run: Run, work: Work) -> str | None:
     return None if work.changed else "no_commits"
 
 
-def _last_words(work: Work) -> str:
-    return f"It said: {one_line(work.last_words, 400)}" if work.last_words.strip() else ""
+def _last_words(words: str) -> str:
+    return f"It said: {one_line(words, 400)}" if words.strip() else ""
 
 
 def _fail(ctx: Context, run: Run) -> Events:
@@ -212,7 +223,7 @@ def submit(ctx: Context, assignment: Assignment, work: Work, *flags: Flag) -> Ev
         yield StageReached(id, "unsigned")
         title = f"{assignment.agent} left commits but no handoff"
         remedy = "Approve to accept this skeleton and run the checks, or reject to send it back."
-        detail = f"{render(work.handoff)}\n{_last_words(work)}"
+        detail = f"{render(work.handoff)}\n{_last_words(work.last_words)}"
         yield from issues.block_on_owner(key, title)
         yield from RaiseAlert("handoff", id, key, title, remedy, detail).decide(ctx)
     else:

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from acc.core.state import State
 
 SCARCE_PERCENT = 10
-FIRST_CHOICE = {"implement": "engineer", "review": "reviewer"}
 
 
 def suitable(state: State, key: str, kind: Kind, without: tuple[str, ...] = ()) -> list[str]:
@@ -25,7 +24,7 @@ def suitable(state: State, key: str, kind: Kind, without: tuple[str, ...] = ()) 
         for name in _without_surprise_bills(state, key, kind, meant)
         if name not in without and not team.standing(state, name).problems
     ]
-    tiers = {name: (is_away(state, name), agents[name].role != FIRST_CHOICE[kind]) for name in able}
+    tiers = {name: (is_away(state, name), agents[name].role != team.ROLES[kind]) for name in able}
     return [name for name in able if tiers[name] == min(tiers.values())]
 
 
@@ -40,11 +39,11 @@ def shortlist(state: State, key: str, kind: Kind, without: tuple[str, ...] = ())
     return sorted(suitable(state, key, kind, without), key=burden)
 
 
-def pick(state: State, key: str, without: tuple[str, ...] = ()) -> tuple[str, str]:
+def pick(state: State, key: str, kind: Kind, without: tuple[str, ...] = ()) -> tuple[str, str]:
     """An author, and the reasons."""
-    config, found = state.config, shortlist(state, key, "implement", without)
+    config, found = state.config, shortlist(state, key, kind, without)
     if not found:
-        problems = [p for n in config.agents for p in team.objections(state, n, key, "implement")]
+        problems = [p for n in config.agents for p in team.objections(state, n, key, kind)]
         nobody = Problem("no_agent", "", "Name one, or add one to acc.toml.")
         refusal = team.refusal(problems or [nobody])
         raise Refusal(
@@ -72,7 +71,7 @@ def stand_ins(state: State, assignment: Assignment) -> list[str]:
         if not assignment.runs or is_away(state, assignment.agent):
             found = suitable(state, assignment.issue, "review", without=assignment.passed_over)
     elif assignment.picked and not assignment.runs:
-        found = suitable(state, assignment.issue, "implement")
+        found = suitable(state, assignment.issue, assignment.kind)
     bills = state.config.bills
     found = [name for name in found if bills(assignment.agent) or not bills(name)]
     return [*filter(None, [fallback(state, assignment)]), *found]
@@ -96,7 +95,7 @@ def is_away(state: State, name: str) -> bool:
 def _without_surprise_bills(state: State, key: str, kind: Kind, fit: list[str]) -> list[str]:
     """One that bills is never a way round a subscription that is busy, spent or logged out."""
     config = state.config
-    if kind == "implement":
+    if kind != "review":
         return [name for name in fit if not config.bills(name)] or fit
     reviewers = [name for name in fit if config.agents[name].role == "reviewer"]
     already_billed = all(map(config.bills, state.issues[key].authors))

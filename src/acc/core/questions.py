@@ -23,7 +23,7 @@ class AskHuman(Command, frozen=True):
     def decide(self, ctx: Context) -> Events:
         run = runs.live(ctx.state, ctx.actor.run)
         assignment = ctx.state.assignments[run.assignment]
-        if assignment.taken or not (assignment.live and assignment.kind == "implement"):
+        if assignment.taken or not assignment.live or assignment.kind == "review":
             raise Refusal("not_assigned", "This assignment takes no questions.", "End your turn.")
         if not self.question.strip():
             raise Refusal("empty_message", "The question is empty.", "Ask something.")

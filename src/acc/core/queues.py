@@ -8,6 +8,7 @@ from acc.core import (
     logins,
     picking,
     questions,
+    reports,
     rework,
     spending,
     submissions,
@@ -49,10 +50,10 @@ class Reassign(Command, frozen=True):
     def decide(self, ctx: Context) -> Events:
         state = ctx.state
         assignment = _unfinished(ctx, self.issue)
-        key, before = assignment.issue, assignment.agent
-        name, why = (self.agent, "") if self.agent else picking.pick(state, key, without=(before,))
+        key, before, kind = assignment.issue, assignment.agent, assignment.kind
+        name, why = (self.agent, "") if self.agent else picking.pick(state, key, kind, (before,))
         team.find(state, name)
-        if problems := list(team.objections(state, name, key, "implement")):
+        if problems := list(team.objections(state, name, key, kind)):
             raise team.refusal(problems)
         if name == before:
             raise Refusal("same_agent", f"{key} is with {name} already.", "Name another agent.")
@@ -129,7 +130,7 @@ def _named(ctx: Context, agent: str) -> list[str]:
 
 def _unfinished(ctx: Context, key: str) -> Assignment:
     assignment = assignments.current(ctx.state, key)
-    if submissions.open_for(ctx.state, key):
+    if submissions.open_for(ctx.state, key) or reports.open_for(ctx.state, key):
         cause = f"{assignment.issue} has been handed off, so no author is at work on it."
         raise Refusal(
             "handed_off", cause, f"Send it back first, or `acc cancel {assignment.issue}`."

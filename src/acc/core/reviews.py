@@ -111,7 +111,7 @@ def request(
             kind="review",
             issue=key,
             agent=reviewers[0],
-            worktree=names.review_worktree(reviewers[0], key),
+            worktree=names.detached_worktree(reviewers[0], key, "review"),
             submission=submission.id,
             passed_over=passed_over,
         )

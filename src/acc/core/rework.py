@@ -28,6 +28,14 @@ def send_back(
         yield from ask_for_more_rounds(ctx, assignment, reason, feedback)
 
 
+def reject(ctx: Context, key: str, lead: str, words: str) -> Events:
+    if words.strip():
+        news = from_owner(lead, words)
+        yield from send_back(ctx, key, "the owner asked for changes", news, counts=False)
+    else:
+        yield from shelve(ctx, key)
+
+
 def shelve(ctx: Context, key: str) -> Events:
     """The owner said no and gave no reason, so the author could only guess, at their expense."""
     yield from submissions.close_open(ctx, key, "returned", "the owner rejected it")

@@ -70,7 +70,7 @@ def carry_on(
     if questions.pending(ctx.state, assignment):
         return  # The answer resumes it.
     yield Requeued(assignment.id, retries=tries, not_before=at)
-    if assignment.kind == "implement":
+    if assignment.kind != "review":
         yield from alerts.clear_for_issue(ctx, assignment.issue)
         yield from issues.move(ctx, assignment.issue, "next", reason)
 

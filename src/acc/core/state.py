@@ -17,6 +17,7 @@ from acc.core.messages import TeamMessage
 from acc.core.offers import Offer
 from acc.core.project import Project
 from acc.core.proposals import Proposal
+from acc.core.reports import WorkReport
 from acc.core.runs import Run
 from acc.core.spending import Budget
 from acc.core.submissions import Submission
@@ -88,6 +89,7 @@ class State:
         self.assignments = Table(Assignment, "A")
         self.runs = Table(Run, "R")
         self.submissions = Table(Submission, "S")
+        self.reports = Table(WorkReport, "W")
         self.checks = Table(Check, "C", "acc issue show KEY")
         self.trials = Table(Trial, "T")
         self.decisions = Table(Decision, "D", "acc inbox")

@@ -108,6 +108,7 @@ def _reopen(ctx: Context, key: str, news: str) -> Events:
     earlier = assignments.latest(ctx.state, key)
     terms = earlier.terms if earlier else Terms()
     agent = earlier.agent if earlier and not earlier.picked else ""
-    yield from Assign(key, agent, terms.scope, terms.extra_checks).decide(ctx)
+    kind = earlier.kind if earlier and earlier.kind != "review" else None
+    yield from Assign(key, agent, terms.scope, terms.extra_checks, kind=kind).decide(ctx)
     if news:
         yield FeedbackGiven(assignments.current(ctx.state, key).id, news, 0)

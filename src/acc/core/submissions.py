@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from acc.core import checks, decisions
+from acc.core import checks, decisions, reports
 from acc.core.assignments import Assignment, AssignmentClosed
 from acc.core.base import Context, Event, Events, Record, Stamp
 from acc.core.changes import Change
@@ -165,7 +165,8 @@ def open_for(state: State, key: str) -> Submission | None:
 
 
 def close_open(ctx: Context, key: str, stage: Literal["returned", "void"], reason: str) -> Events:
-    """Drop the issue's open submission, with all that waits on it."""
+    """Drop the issue's open submission or report, with all that waits on it."""
+    yield from reports.close_open(ctx, key, stage, reason)
     submission = open_for(ctx.state, key)
     if submission is None:
         return

@@ -62,7 +62,7 @@ class HandOverSync(Command, frozen=True):
         if state.issues[key].state != "backlog":
             return
         with suppress(Refusal):
-            picking.pick(state, key)
+            picking.pick(state, key, "implement")
             yield from Assign(key).decide(ctx)
         if state.issues[key].state == "next":
             yield from Reorder(key).decide(ctx)

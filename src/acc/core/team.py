@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from acc.core import quality
-from acc.core.assignments import Kind
+from acc.core.assignments import STUDIES, Kind
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
-from acc.core.config import AgentConfig
+from acc.core.config import AgentConfig, Role
 from acc.errors import Refusal
 
 if TYPE_CHECKING:
@@ -20,6 +20,14 @@ if TYPE_CHECKING:
 
 HELD = "held_after_failure"
 IMPLEMENTERS = ("engineer", "lead")
+# Who does each kind of work first. An engineer can stand in for any of them.
+ROLES: dict[Kind, Role] = {
+    "implement": "engineer",
+    "review": "reviewer",
+    "plan": "lead",
+    "research": "researcher",
+    "qa": "qa",
+}
 
 
 class Problem(Struct, frozen=True):
@@ -86,21 +94,39 @@ def objections(state: State, name: str, key: str, kind: Kind) -> Iterator[Proble
 
 def misfits(state: State, name: str, key: str, kind: Kind) -> Iterator[Problem]:
     """Those objections that follow from the settings."""
-    agent, issue = state.config.agents.get(name), state.issues[key]
+    issue = state.issues[key]
+    if kind == "review" and name in issue.authors and name in state.config.agents:
+        yield Problem("author", f"{name} wrote part of it.", "Add a reviewer.")
+    else:
+        yield from unfit_for(state, name, kind, issue.labels)
+
+
+def unfit_for(state: State, name: str, kind: Kind, labels: Sequence[str]) -> Iterator[Problem]:
+    agent = state.config.agents.get(name)
     if agent is None:
         yield Problem("not_found", f"{name} is no longer in acc.toml.", "Put it back.")
         return
     if not agent.enabled:
         remedy = "Set `enabled = true`, and run `acc reload`."
         yield Problem("disabled", f"{name} is disabled.", remedy)
-    if kind == "review" and name in issue.authors:
-        yield Problem("author", f"{name} wrote part of it.", "Add a reviewer.")
-    elif why := _wrong_role(state, agent, kind):
+    if why := _wrong_role(state, agent, kind):
         yield Problem("wrong_role", f"{name} {why}.", "Assign an engineer.")
-    category, floor = quality.floor(state.config, issue.labels)
+    category, floor = quality.floor(state.config, labels)
     if quality.is_below(level := quality.of_agent(agent), floor):
         cause = f"{name}'s model is of {level} quality, and {category} issues need {floor}."
         yield Problem("below_floor", cause, "Assign a stronger agent, or set its `quality`.")
+
+
+def kind_of_work(state: State, key: str, name: str) -> Kind:
+    """What an issue is assigned for, if the owner has not said: by the agent's role, or a label."""
+    labels = {label.casefold() for label in state.issues[key].labels}
+    agent, agents = state.config.agents.get(name), state.config.agents.values()
+    roles = {agent.role} if agent else {each.role for each in agents if each.enabled}
+    for kind in STUDIES:
+        is_all_it_does = agent and agent.role not in IMPLEMENTERS
+        if ROLES[kind] in roles and (is_all_it_does or kind in labels):
+            return kind
+    return "implement"
 
 
 def refusal(problems: Iterable[Problem]) -> Refusal:
@@ -117,6 +143,9 @@ def _wrong_role(state: State, agent: AgentConfig, kind: Kind) -> str | None:
     if kind == "review":
         is_peer = state.config.policies.peer_review and not _wrong_role(state, agent, "implement")
         return None if agent.role == "reviewer" or is_peer else "is not a reviewer"
+    if kind in STUDIES:
+        is_fit = agent.role in (ROLES[kind], *IMPLEMENTERS)
+        return None if is_fit else f"has the role {agent.role}, and does no {kind} work"
     if agent.mode == "coordinator-only":
         return "is coordinator-only, and writes no code"
     if agent.role not in IMPLEMENTERS:

@@ -101,7 +101,7 @@ def dead_ends(state: State, assignment: Assignment) -> Iterator[Problem]:
 
 
 def blockers(state: State, assignment: Assignment) -> list[str]:
-    keys = state.issues[assignment.issue].blocked_by if assignment.kind == "implement" else ()
+    keys = state.issues[assignment.issue].blocked_by if assignment.kind != "review" else ()
     return [key for key in keys if state.issues[key].blocks]
 
 
@@ -117,7 +117,7 @@ def _of_work(state: State, assignment: Assignment) -> Iterator[Wait]:
         yield Wait("owner", f"`acc start {assignment.issue}`")
     for key in blockers(state, assignment):
         yield Wait("blocker", f"{key} to be merged")
-    if (link := state.issues[assignment.issue].link) and assignment.kind == "implement":
+    if (link := state.issues[assignment.issue].link) and assignment.kind != "review":
         if link.closed:
             yield Wait("owner", "you, since it is closed in the tracker")
         for name in link.waits_on.values():

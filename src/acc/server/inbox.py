@@ -9,6 +9,7 @@ from acc.core import consent
 from acc.core.alerts import Alert
 from acc.core.allowances import Allowance
 from acc.core.decisions import Decision
+from acc.core.reports import Reported
 from acc.daemon import Daemon
 from acc.services.evidence import Evidence, gather
 
@@ -37,12 +38,16 @@ def routes(daemon: Daemon) -> list[Any]:
 
     def asked(decision: Decision) -> Item:
         submission = state.submissions.get(decision.subject)
+        detail = decision.detail
+        if report := state.reports.get(decision.subject):
+            text = daemon.engine.event(report.written_at, Reported).text
+            detail = f"{text.strip()}\n\n{detail}".strip()
         return Item(
             id=decision.id,
             kind=decision.kind,
             issue=decision.issue,
             title=decision.title,
-            detail=decision.detail,
+            detail=detail,
             bound_to=decision.bound_to,
             irreversible=decision.irreversible,
             can_always_allow="rule" in decision.terms,

@@ -7,14 +7,16 @@ from litestar.params import Parameter
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
 
-from acc.core import acceptance, assignments, consent, releases, usage, waiting
+from acc.core import acceptance, assignments, consent, releases, reports, usage, waiting
 from acc.core.acceptance import CriterionResult
+from acc.core.assignments import Kind
 from acc.core.base import OWNER
 from acc.core.checks import Check
 from acc.core.config import EvidenceKind
 from acc.core.handoff import Claim, Handoff
 from acc.core.issues import Body, Draft, Issue, Labels, Priority, ReleaseRecord, Title
 from acc.core.lifecycle import IssueState
+from acc.core.reports import Reported, ReportStage
 from acc.core.runs import Run
 from acc.core.scrutiny import TestReport
 from acc.core.submissions import Flag, Review
@@ -54,6 +56,13 @@ class AddedIssue(IssueSummary, kw_only=True):
     note: str
 
 
+class IssueReport(Struct):
+    kind: Kind
+    stage: ReportStage
+    summary: str
+    text: str
+
+
 class IssueDetail(IssueSummary, kw_only=True):
     body: str
     criteria: tuple[str, ...]
@@ -75,6 +84,8 @@ class IssueDetail(IssueSummary, kw_only=True):
     """What the owner can do with it now."""
     why: str = ""
     """Why its agent was picked."""
+    kind: Kind | None = None
+    report: IssueReport | None = None
     branch: str | None = None
     worktree: str | None = None
     scope: tuple[str, ...] = ()
@@ -161,8 +172,11 @@ def routes(daemon: Daemon) -> list[Any]:
         if assignment := assignments.latest(state, issue.id):
             detail.branch = assignment.branch
             detail.worktree = str(daemon.worktrees_folder / assignment.worktree)
-            detail.scope = assignment.terms.scope
-            detail.why = assignment.why
+            detail.scope = () if assignment.is_study else assignment.terms.scope
+            detail.why, detail.kind = assignment.why, assignment.kind
+        if report := reports.latest(state, issue.id):
+            text = daemon.engine.event(report.written_at, Reported).text
+            detail.report = IssueReport(report.kind, report.stage, report.summary, text)
         if issue.submission:
             found = evidence.gather(daemon.engine, state.submissions[issue.submission])
             for name in set(found.__struct_fields__) - {"base", "checks"}:

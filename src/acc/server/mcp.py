@@ -11,20 +11,25 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from acc.core.base import Actor
 from acc.daemon import Daemon
 from acc.errors import Refusal
-from acc.server.tools import TOOLS, Tool, assignment_of
+from acc.server.tools import TOOLS, VARIANTS, Tool, assignment_of
 
 MAX_BODY = 1_000_000
+_CHOICES = ("verdict", "severity", "priority", "kind")
 
 
 def sessions(daemon: Daemon) -> StreamableHTTPSessionManager:
     def offered(actor: Actor) -> dict[str, Tool]:
         kind = assignment_of(daemon, actor).kind
-        return {name: tool for name, tool in TOOLS.items() if kind in tool.kinds}
+        return {
+            name: tool for name, tool in (*TOOLS.items(), *VARIANTS.items()) if kind in tool.kinds
+        }
 
     async def list_tools(context: Any, _: object) -> types.ListToolsResult:
         return types.ListToolsResult(
             tools=[
-                types.Tool(name=name, description=tool.description, input_schema=_schema(name))
+                types.Tool(
+                    name=name, description=tool.description, input_schema=_schema(tool.arguments)
+                )
                 for name, tool in offered(_caller(context)).items()
             ]
         )
@@ -40,7 +45,7 @@ def sessions(daemon: Daemon) -> StreamableHTTPSessionManager:
             arguments = msgspec.convert(_tidy(call.arguments or {}), tool.arguments, strict=False)
             return _reply(await tool.call(daemon, actor, arguments))
         except msgspec.ValidationError as error:
-            schema = msgspec.json.encode(_schema(call.name)).decode()
+            schema = msgspec.json.encode(_schema(tool.arguments)).decode()
             return _reply(f"Not recorded: {error}. The arguments are: {schema}", error=True)
         except Refusal as refusal:
             return _reply(f"Not recorded: {refusal}", error=True)
@@ -58,7 +63,7 @@ def _tidy(node: Any, name: str = "") -> Any:
         return {k: _tidy(v, k) for k, v in node.items() if v is not None}
     if isinstance(node, list):
         return [_tidy(item) for item in node]
-    return node.lower() if isinstance(node, str) and name in ("verdict", "severity") else node
+    return node.lower() if isinstance(node, str) and name in _CHOICES else node
 
 
 def _caller(context: Any) -> Actor:
@@ -71,9 +76,9 @@ def _reply(text: str, *, error: bool = False) -> types.CallToolResult:
 
 
 @cache
-def _schema(name: str) -> dict[str, Any]:
+def _schema(arguments: type) -> dict[str, Any]:
     """With no `$ref`, which not every model's API takes."""
-    (root,), parts = msgspec.json.schema_components([TOOLS[name].arguments], ref_template="{name}")
+    (root,), parts = msgspec.json.schema_components([arguments], ref_template="{name}")
 
     def inline(node: Any) -> Any:
         if isinstance(node, list):

@@ -104,7 +104,7 @@ def routes(daemon: Daemon) -> list[Any]:
     async def status() -> Status:
         upstream = await daemon.upstreams.distance()
         queue = sorted(merges.in_queue(state), key=lambda entry: entry.queued_at)
-        issues = (state.issues[a.issue] for a in state.assignments.live() if a.kind == "implement")
+        issues = (state.issues[a.issue] for a in state.assignments.live() if a.kind != "review")
         return Status(
             pid=os.getpid(),
             url=daemon.url,

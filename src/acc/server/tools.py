@@ -1,5 +1,6 @@
 """The tools that agents call. Each is safe to repeat, and none keeps its caller for long."""
 
+import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, NamedTuple
@@ -7,14 +8,17 @@ from typing import Annotated, Any, NamedTuple
 from msgspec import Meta, Struct
 
 from acc.core import messages
-from acc.core.assignments import Assignment
+from acc.core.assignments import STUDIES, Assignment
 from acc.core.base import Actor
 from acc.core.findings import FileFinding
 from acc.core.handoff import Evidence, Handoff
 from acc.core.proposals import Propose
 from acc.core.questions import AskHuman
+from acc.core.quoting import code
+from acc.core.reports import PlanItems
 from acc.core.reviews import SubmitReview
 from acc.core.runs import PostHandoff
+from acc.core.studies import PostReport
 from acc.core.submissions import Finding, Review, Text
 from acc.daemon import Daemon
 from acc.reading import handoff as handoffs
@@ -37,6 +41,16 @@ class PostedHandoff(Struct, forbid_unknown_fields=True):
     commit: Annotated[str, Meta(max_length=500, description="The SHA of your last commit.")] = ""
     blocked: Annotated[str, Meta(max_length=20_000, description=BLOCKED)] | None = None
     next: Text = ""
+
+
+class PostedReport(PostedHandoff, forbid_unknown_fields=True):
+    note: Annotated[str, Meta(max_length=100_000, description="Your result, as Markdown.")] = ""
+
+
+class ProposedPlan(Struct, forbid_unknown_fields=True):
+    summary: Annotated[str, Meta(max_length=1000, description="The approach, in one line.")]
+    issues: PlanItems
+    notes: Annotated[Text, Meta(description="Choices and risks that the owner should know.")] = ""
 
 
 class TriedChecks(Struct, forbid_unknown_fields=True):
@@ -86,6 +100,24 @@ async def _post_handoff(daemon: Daemon, actor: Actor, posted: PostedHandoff) -> 
     )
     daemon.engine.execute(PostHandoff(handoff), actor)
     return "The handoff is recorded. Now end your turn; the checks start when you do."
+
+
+async def _post_report(daemon: Daemon, actor: Actor, posted: PostedReport) -> str:
+    if blocker := handoffs.parse_blocked(posted.blocked or "none", ()):
+        return await _ask_human(daemon, actor, AskHuman(blocker.reason))
+    claims = "\n".join(f"- {code(each.command)} → {each.result}" for each in posted.evidence)
+    whole = "" if posted.note or len(posted.done) < 200 else posted.done
+    parts = [posted.note, whole, claims and f"It says that it ran:\n\n{claims}", posted.next]
+    daemon.engine.execute(PostReport(posted.done, "\n\n".join(filter(None, parts))), actor)
+    return "The report is recorded. Now end your turn."
+
+
+async def _propose_plan(daemon: Daemon, actor: Actor, plan: ProposedPlan) -> str:
+    await asyncio.to_thread(
+        daemon.planning.examine, assignment_of(daemon, actor).issue, plan.issues
+    )
+    daemon.engine.execute(PostReport(plan.summary, plan.notes, plan.issues), actor)
+    return "The plan is sound, and recorded. Now end your turn; the owner sees it when you do."
 
 
 async def _run_checks(daemon: Daemon, actor: Actor, tried: TriedChecks) -> str:
@@ -143,7 +175,8 @@ async def _propose_message(daemon: Daemon, actor: Actor, asked: ProposedMessage)
     return PROPOSED
 
 
-AUTHORS, REVIEWERS, ALL = ("implement",), ("review",), ("implement", "review")
+AUTHORS, REVIEWERS = ("implement",), ("review",)
+ALL = (*AUTHORS, *REVIEWERS, *STUDIES)
 
 TOOLS = {
     "get_assignment": Tool("The current text of your assignment.", Nothing, ALL, _get_assignment),
@@ -166,10 +199,16 @@ TOOLS = {
         REVIEWERS,
         _submit_review,
     ),
+    "propose_plan": Tool(
+        "Propose the issues that reach the goal. A later call replaces this one.",
+        ProposedPlan,
+        ("plan",),
+        _propose_plan,
+    ),
     "ask_human": Tool(
         "Ask the owner what only they can settle. Your issue waits for their answer.",
         AskHuman,
-        AUTHORS,
+        (*AUTHORS, *STUDIES),
         _ask_human,
     ),
     "file_finding": Tool(
@@ -193,5 +232,14 @@ TOOLS = {
         ProposedMessage,
         AUTHORS,
         _propose_message,
+    ),
+}
+# In place of the tool of the same name.
+VARIANTS = {
+    "post_handoff": Tool(
+        "Hand in your report, or say what blocks it. A later call replaces this one.",
+        PostedReport,
+        ("research", "qa"),
+        _post_report,
     ),
 }

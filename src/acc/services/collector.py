@@ -68,7 +68,7 @@ class Collector:
             return FinishRun(id, "failed", "crashed", detail)
         assignment = self._log.state.assignments[run.assignment]
         if assignment.kind != "implement" or not assignment.live:
-            return FinishRun(id, "succeeded")
+            return FinishRun(id, "succeeded", last_words=finished.message)
         try:
             work = await self._work(run, events, finished.message)
             return FinishRun(id, "succeeded", work=work)

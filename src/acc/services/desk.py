@@ -29,7 +29,7 @@ class Desk:
         submission = None
         match command:
             case dispatch.Assign():
-                await self._readiness.require(command.issue, command.agent, command.extra_checks)
+                await self._readiness.require(command)
             case Reassign() | Resume():
                 await self._readiness.recheck(command.agent)
             case Retry():

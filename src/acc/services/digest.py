@@ -12,6 +12,7 @@ from acc.core.disk import DiskReported
 from acc.core.issues import Issue, IssueImported, IssueMoved
 from acc.core.logins import LoginPaused
 from acc.core.narration import describe
+from acc.core.reports import ReportAdvanced
 from acc.core.runs import RunEnded
 from acc.core.stalls import SilenceChanged
 from acc.core.state import State
@@ -69,6 +70,11 @@ def compose(state: State, since: float, events: list[Applied]) -> Digest:
                 issue = state.issues[event.issue]
                 if issue.landed and issue.submission:
                     found.merged.append(_line(issue, state.submissions[issue.submission].done))
+            case ReportAdvanced(stage="accepted"):
+                report = state.reports[event.report]
+                found.merged.append(
+                    _line(state.issues[report.issue], f"{report.kind}: {report.summary}")
+                )
             case IssueImported() if event.draft.follows and not stamp.actor.startswith("human"):
                 line = _line(state.issues[event.issue], f"from {event.draft.follows}")
                 found.filed += [line] * (line not in found.filed)
@@ -76,7 +82,7 @@ def compose(state: State, since: float, events: list[Applied]) -> Digest:
     waits = waiting.by_issue(state, waiting.queued(state))
     remedies = {alert.issue: alert.remedy for alert in state.alerts.live()}
     for assignment in state.assignments.live():
-        if assignment.kind == "implement":
+        if assignment.kind != "review":
             issue = state.issues[assignment.issue]
             if decision := asked.get(issue.id):
                 found.waiting.append(_line(issue, f"{decision.id}: {decision.title}"))

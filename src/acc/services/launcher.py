@@ -137,8 +137,9 @@ class Launcher:
     async def _open_worktree(self, assignment: Assignment, path: Path) -> tuple[str | None, str]:
         """Its branch, and the commit that it is at."""
         state = self._log.state
-        if assignment.submission:
-            sha = state.submissions[assignment.submission].sha
+        if assignment.kind != "implement":
+            reviewed = state.submissions.get(assignment.submission or "")
+            sha = reviewed.sha if reviewed else state.project.tip
             await self._worktrees.detach(path, sha)
             return None, sha
         assert assignment.branch

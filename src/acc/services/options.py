@@ -40,7 +40,7 @@ def of_issue(log: Log, key: str) -> list[Option]:
     }
     found = [name for name, each in trials.items() if any(log.would_act(c, OWNER) for c in each)]
     # Whether an agent will take it is for pre-flight to say, with its reasons.
-    if not ("reassign" in found or any(dispatch.objections(state, key, ""))):
+    if not ("reassign" in found or any(dispatch.objections(state, key, "", "plan", {}))):
         found.append("assign")
     if assignment and assignment.live and assignment.taken:
         found.append("submit")

@@ -50,7 +50,7 @@ def _edit(given: list[str], assignment: Assignment, worktree: Path) -> Concern |
     if any(path == "." or ".git" in path.lower().split("/") for path in paths):
         return Concern("writes outside its worktree's files", irreversible=True)
     if assignment.kind != "implement":
-        return Concern("edits a file during a review")
+        return Concern(f"edits a file during its {assignment.kind}")
     outside = scope.outside(assignment.terms.scope, paths)
     if scope.outside(scope.EVERYTHING, outside):
         return Concern("edits our settings file; that could never be merged")

@@ -3,14 +3,14 @@
 import asyncio
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
 
 from acc import plugins, preflight
-from acc.core import acceptance, assignments, consent, dispatch, logins, picking, team, waiting
-from acc.core.assignments import Assignment
+from acc.core import assignments, consent, dispatch, logins, picking, team, waiting
+from acc.core.assignments import Assignment, Kind
 from acc.core.config import SUBSCRIPTION, AgentConfig
 from acc.core.state import State
 from acc.core.team import Problem, ReportAgent
@@ -65,10 +65,22 @@ class Readiness:
             self._logins.pop(logins.name_of(state.config, name), None)
             await self._examine(name)
 
-    async def require(self, key: str, agent: str, extra_checks: dict[str, str]) -> None:
-        await self.recheck(agent)
-        if problems := await self._problems(key, agent, extra_checks):
+    async def require(self, assign: dispatch.Assign) -> None:
+        await self.recheck(assign.agent)
+        kind = assign.kind or team.kind_of_work(self._log.state, assign.issue, assign.agent)
+        if problems := await self._problems(assign.issue, assign.agent, kind, assign.extra_checks):
             raise team.refusal(problems)
+
+    def require_someone(self, agent: str, kind: Kind, labels: Sequence[str]) -> None:
+        """Before there is an issue, so that a slip leaves none behind."""
+        state = self._log.state
+        if agent:
+            team.find(state, agent)
+        names = [agent] if agent else state.config.agents
+        found = [list(team.unfit_for(state, name, kind, labels)) for name in names]
+        if all(found):
+            nobody = Problem("no_agent", "There is no agent.", "Run `acc init`, then `acc reload`.")
+            raise team.refusal([problem for each in found for problem in each] or [nobody])
 
     async def report(self, key: str, agent: str) -> Report:
         state = self._log.state
@@ -78,26 +90,28 @@ class Readiness:
             agent, why = assignment.agent, assignment.why
             problems = [*waiting.dead_ends(state, assignment), *await self._of_project()]
         else:
-            problems = await self._problems(key, agent, {})
+            kind = team.kind_of_work(state, key, agent)
+            problems = await self._problems(key, agent, kind, {})
             try:
-                agent, why = (agent, "") if agent else picking.pick(state, key)
+                agent, why = (agent, "") if agent else picking.pick(state, key, kind)
             except Refusal as refusal:
-                problems += _of_each_author(state, key) or [Problem.of(refusal)]
-            assignment = Assignment(id="", kind="implement", issue=key, agent=agent, worktree="")
+                problems += _of_each_author(state, key, kind) or [Problem.of(refusal)]
+            assignment = Assignment(id="", kind=kind, issue=key, agent=agent, worktree="")
         waits = waiting.passing(state, assignment) if assignment.status == "queued" else ()
         texts = [wait.text for wait in waits]
         gates = consent.gates(state, key)
         return Report(key, agent or None, why, problems, texts, await self._notes(), gates)
 
-    async def _problems(self, key: str, agent: str, extra_checks: dict[str, str]) -> list[Problem]:
+    async def _problems(
+        self, key: str, agent: str, kind: Kind, extra_checks: dict[str, str]
+    ) -> list[Problem]:
         state = self._log.state
         key = state.issues[key].id
         names = (name for name in state.config.agents if agent in ("", name))
         sound = (name for name in names if not team.standing(state, name).problems)
         await asyncio.gather(*map(self._examine, sound))
         of_project = await self._of_project()
-        unknown = acceptance.problems(state, key, extra_checks)
-        return [*dispatch.objections(state, key, agent), *unknown, *of_project]
+        return [*dispatch.objections(state, key, agent, kind, extra_checks), *of_project]
 
     async def _of_project(self) -> list[Problem]:
         problems = list(map(Problem.of, await self._outfitter.problems()))
@@ -145,12 +159,10 @@ class Readiness:
             self._log.execute(ReportAgent(name, problems))
 
 
-def _of_each_author(state: State, key: str) -> list[Problem]:
+def _of_each_author(state: State, key: str, kind: Kind) -> list[Problem]:
     """Why those that are meant for it cannot take it."""
-    names = (n for n in state.config.agents if not any(team.misfits(state, n, key, "implement")))
-    return list(
-        dict.fromkeys(p for n in names for p in team.objections(state, n, key, "implement"))
-    )
+    names = (n for n in state.config.agents if not any(team.misfits(state, n, key, kind)))
+    return list(dict.fromkeys(p for n in names for p in team.objections(state, n, key, kind)))
 
 
 async def _probe(agent: AgentConfig) -> Refusal | None:

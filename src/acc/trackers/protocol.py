@@ -25,6 +25,8 @@ class Ticket(Struct, frozen=True, kw_only=True):
     """What people call those that are still open, by id."""
     wanted: bool = True
     """Whether it passes the owner's filter."""
+    claimed: str = ""
+    """Why it is not free for anyone to take, as in `assigned to NAME` or `in triage`."""
     author: str = ""
     member: bool = True
     """Whether its author is on the team, as against anybody who can file an issue."""

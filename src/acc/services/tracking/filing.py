@@ -54,6 +54,17 @@ class Filing:
         ticket = await tracker.create(self._with_ids(tracker, draft), once, since)
         return await self._importer.take_filed(tracker, ticket, draft.follows, actor)
 
+    def home_of(self, key: str) -> Tracker | None:
+        """The outside tracker that has the issue, if we write to it."""
+        state = self._log.state
+        is_ours = state.config.tracker.live and self._binding.owns(state.issues[key])
+        return self._binding.remote if is_ours else None
+
+    async def file_beside(self, key: str, draft: Draft, once: str, since: float) -> str:
+        if tracker := self.home_of(key):
+            return await self.file(tracker, draft, once, since)
+        return await self.file_locally(draft, once)
+
     async def file_locally(self, draft: Draft, once: str, actor: Actor = ENGINE) -> str:
         ticket = await self._binding.local.create(draft, once, 0)
         await self._importer.pull_local(actor)
@@ -79,8 +90,8 @@ class Filing:
     async def _edit_there(
         self, issue: Issue, id: str, before: Draft, after: Draft, actor: Actor
     ) -> None:
-        tracker, state = self._binding.remote, self._log.state
-        if not (tracker and self._binding.owns(issue) and state.config.tracker.live):
+        tracker, state = self.home_of(issue.id), self._log.state
+        if not tracker:
             cause = f"{issue.id} is in a tracker that we do not write to."
             raise Refusal("not_live", cause, "Edit it there, or set `live = true` under [tracker].")
         await self._importer.refresh(tracker, [id])
