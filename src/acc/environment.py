@@ -27,9 +27,10 @@ def for_agent(agent: AgentConfig, ours: Mapping[str, str]) -> dict[str, str]:
 
 
 def secret_values(config: Config, ours: Mapping[str, str]) -> set[str]:
-    """The secrets that we hand to agents, which no pattern may be able to recognise."""
+    """The secrets that the settings name, which no pattern may be able to recognise."""
     names = [provider.key_env for provider in config.providers.values()]
     names += [n for agent in config.agents.values() for n in agent.env if _SECRET_NAME.search(n)]
     names += [channel.url_env for channel in config.outbound.values()]
     names += config.notifications.apprise_env
+    names += [config.tracker.token_env, config.upstream.token_env, "GITHUB_TOKEN", "LINEAR_API_KEY"]
     return {ours[name] for name in names if ours.get(name)}

@@ -33,15 +33,17 @@ class Reply(NamedTuple):
     body: bytes
 
 
-class Egress(Protocol):
-    """All that the engine itself sends off this machine."""
-
+class Requests(Protocol):
     async def request(
         self, method: str, url: str, headers: Mapping[str, str], body: object = None
     ) -> Reply:
         """Sends JSON once, and follows no redirect. With no reply it raises Unavailable: as
         `unreachable` if nothing was sent, and otherwise as `no_reply`.
         """
+
+
+class Egress(Requests, Protocol):
+    """All that the engine itself sends off this machine."""
 
     async def post(self, url: str, body: object) -> None:
         """Sends JSON once. A Refusal says why it failed, and never holds the URL."""

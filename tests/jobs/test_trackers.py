@@ -58,7 +58,7 @@ def test_from_an_issue_there_to_done_there(fake, project):
     soon(project, lambda: "[x]" in fake.issue(1).body.lower())
     assert "Other words" in project.said("R1")[1]
     assert fake.issue(1).status == "in_review"
-    assert f"has them (`acc pr`): {key}" in project.text("tracker")
+    assert f"or a push): {key}" in project.text("tracker")
 
     project.acc("pr", "--yes")
     teammate.squashes(f"acc-pr/{key}-do-it")

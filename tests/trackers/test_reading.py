@@ -7,6 +7,7 @@ from acc.core.config import PoliciesConfig
 from acc.core.consent import SetAutoMerge
 from acc.core.dispatch import Dispatch
 from acc.core.issues import Draft
+from acc.core.outcomes import AnswerAlert, FinishRun
 from acc.core.queues import Start
 from acc.core.steering import MoveIssue
 from acc.errors import Refusal
@@ -241,7 +242,54 @@ def test_a_stranger_cannot_swap_the_text_that_the_owner_chose(office):
     assert office.state.issues[key].auto_merge is False
     assert office.alerts()["edited"].issue == key
     office.story.owner(Start(key))
-    assert office.story.run(key)
+    office.story.run(key)
+    office.fake.edit(1, body="And another.")
+    office.poll()
+    office.story.log.execute(FinishRun("R1", "succeeded", work=office.story.work()))
+
+    assert [flag.kind for flag in office.story.submission(key).flags] == ["issue_edited"]
+    assert office.state.assignments["A1"].terms.held
+    assert "edited" in office.alerts()
+    office.story.owner(MoveIssue(key, "canceled"))
+    office.sync()
+    assert office.alerts() == {}
+
+
+def test_what_teammates_have_finished_is_drift_only_until_it_is_seen(office):
+    keys = [office.imported() for _ in range(3)]
+    office.fake.move(1, "done")
+    office.poll()
+    office.fake.move(2, "done")
+    office.fake.move(3, "in_progress")
+    office.poll()
+    alert = office.alerts()["drift_elsewhere"]
+    assert sorted(alert.about) == keys
+
+    office.story.owner(AnswerAlert(alert.id, True))
+    office.poll()
+
+    assert ([i.id for i in office.state.issues if i.drift], office.alerts()) == (keys[2:], {})
+
+
+def test_a_new_filter_misses_no_closure(office):
+    key = office.imported()
+    office.fake.move(1, "done")
+
+    office.configure(trust=["somebody"])
+    office.poll()
+
+    assert office.state.issues[key].reason == "Closed in the tracker"
+
+
+def test_a_title_that_becomes_a_secret_on_one_line_is_imported_once(office):
+    office.imported("Bearer\t" + "a1B2c3D4e5" * 4)
+    seq = office.state.seq
+
+    office.bench.run(
+        office.tracking.importer.refresh(office.bench.tracker, [*office.tracking.importer.keys])
+    )
+
+    assert office.state.seq == seq
 
 
 def test_a_reply_that_our_own_write_overtook_is_not_believed(office):

@@ -1,6 +1,8 @@
 """The outbox, from the event to the tracker."""
 
+import asyncio
 import random
+import threading
 from contextlib import suppress
 
 import pytest
@@ -106,6 +108,102 @@ def test_what_we_canceled_we_can_take_up_again(office):
     office.sync()
 
     assert (office.fake.issue(1).status, office.alerts()) == ("todo", {})
+
+
+@pytest.mark.parametrize("state", ["selected", "canceled"])
+def test_a_teammates_work_in_progress_is_never_put_back(office, state):
+    key = office.imported(status="in_progress")
+
+    office.story.owner(MoveIssue(key, state))
+    office.sync()
+
+    assert not office.fake.writes()
+
+
+def test_taking_an_issue_out_of_the_filter_does_not_close_it_there(office):
+    office.configure(labels=["agents"])
+    key = office.imported(labels=["agents"])
+
+    assert office.edit(key, labels=()).state == "canceled"
+    office.sync()
+
+    assert office.fake.issue(1).status == "backlog"
+
+
+def test_our_redacted_copy_never_replaces_a_persons_text(office):
+    key = office.imported("Do it", "Try ghp_" + "a1B2c3D4e5" * 4)
+
+    with pytest.raises(Refusal, match="redacted or cut"):
+        office.edit(key, body="Try [redacted] again")
+
+    assert not office.fake.writes()
+
+
+def test_new_settings_in_the_middle_of_a_write_double_nothing(office):
+    key, fake = office.imported(), office.fake
+    office.assign(key)
+    office.story.hand_off(key)
+    office.deliver()
+    office.story.prove(key)
+    arrived, go_on, respond = threading.Event(), threading.Event(), fake.respond
+
+    def slowly(request):
+        if "Handoff at" in str(request.body) and not arrived.is_set():
+            arrived.set()
+            go_on.wait()
+        return respond(request)
+
+    async def interrupt():
+        def delivery():
+            [job] = office.tracking.courier.owed(office.state)
+            return asyncio.create_task(job.work())
+
+        first = delivery()
+        await asyncio.to_thread(arrived.wait)
+        office.configure(poll_every=5)
+        first.cancel()
+        second = delivery()
+        await asyncio.wait([second], timeout=0.2)
+        go_on.set()
+        await second
+
+    fake.respond = slowly
+    office.bench.run(interrupt())
+
+    assert len(fake.issue(1).comments) == 1
+
+
+def test_leaving_a_tracker_with_work_in_hand_is_not_silent(office):
+    key = office.imported(member=False)
+    office.assign(key)
+    office.sync()
+    office.configure(kind="local")
+
+    finds(office, key)
+    office.deliver()
+
+    assert key in office.alerts()["stranded"].title
+    [kept] = [issue for issue in office.state.issues if issue.follows == key]
+    assert (kept.link, bool(kept.outsider)) == (None, True)
+    office.bench.run(office.tracking.courier.drop(key, OWNER))
+    assert office.alerts() == {}
+
+
+def test_the_same_place_by_another_name_keeps_its_issues_and_keys(office):
+    office.configure(labels=["agents"])
+    key, mine = office.imported(labels=["agents"]), office.add(Draft("Mine")).id
+    office.assign(key)
+    office.fake.add("Newer", labels=["agents"])
+    office.fake.url = office.fake.url.replace("127.0.0.1", "localhost")
+
+    office.configure(api_url=office.fake.url)
+    office.poll()
+    office.assign(mine)
+    office.sync()
+
+    assert [issue.id for issue in office.state.issues] == [key, mine, office.key(3)]
+    assert (office.fake.issue(2).status, office.alerts()) == ("todo", {})
+    assert [each.kind for each in office.state.decisions.live()] == ["tracker_backlog"]
 
 
 def test_a_reopened_issue_is_flagged_and_not_closed_again(office):
@@ -297,5 +395,5 @@ def test_whatever_happens_the_two_agree_or_it_is_flagged(office, seed):
         else:
             assert (there.status, issue.drift) == (due, "")
         handoffs = [each for each in office.state.submissions if each.issue == key]
-        assert len(there.comments) == len(handoffs)
+        assert len(there.comments) == len(handoffs) + len(issue.reversals)
     assert "sync" not in office.alerts()

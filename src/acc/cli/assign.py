@@ -89,22 +89,26 @@ def _split(client: Client, names: tuple[str, ...], from_backlog: bool) -> tuple[
 
 def _unassigned(client: Client, label: str | None) -> list[str]:
     found = [i for i in client.get("/issues", label=label) if i["state"] in UNASSIGNED]
-    reasons = {"outsider": "by people who are not on the team", "drift": "flagged for drift"}
-    for field, reason in reasons.items():
-        if keys := [issue["key"] for issue in found if issue[field]]:
-            output.progress(f"Left for you to read and name, as {reason}: {listed(keys)}")
-            found = [issue for issue in found if not issue[field]]
     if not found:
         cause = (
             f"No unassigned issue has the label {label}." if label else "No issue is unassigned."
         )
         raise Refusal("nothing_to_assign", cause, "See `acc issue list`.")
+    reasons = {"outsider": "by people who are not on the team", "drift": "flagged for drift"}
+    for field, reason in (reasons | ({} if label else {"claimed": "taken or in triage"})).items():
+        if keys := [issue["key"] for issue in found if issue[field]]:
+            output.progress(f"Left for you to read and name, as {reason}: {listed(keys)}")
+            found = [issue for issue in found if not issue[field]]
+    if not found:
+        raise Refusal("nothing_to_assign", "No other issue is left.", "Run `acc assign KEY`.")
     return [issue["key"] for issue in sorted(found, key=lambda i: PRIORITIES.index(i["priority"]))]
 
 
 def _queued(found: list[dict[str, Any]], auto_merge: bool) -> Iterator[str]:
     for issue in found:
         yield standing(issue)
+        if news := issue["drift"] or issue["claimed"]:
+            yield f"  {output.status('note')}: it is {news}."
         if issue["why"]:
             yield f"  Picked {issue['agent']}: {issue['why']}."
         if auto_merge and not issue["auto_merge"]:

@@ -25,6 +25,8 @@ def describe(item: dict[str, Any]) -> Iterator[str]:
     yield f"{heading}  {item['title']}"
     if item["detail"] not in item["title"] or item["kind"] != "question":
         yield from output.indented(item["detail"], "    │ ")
+    if item["drift"]:
+        yield "    " + output.styled(f"It is {item['drift']}.", "yellow")
     if found := item["evidence"]:
         yield from evidence.lines(found, "    ")
         yield "    Criteria"
@@ -76,7 +78,7 @@ def decide(
 
 def _plain_merges(client: Client) -> list[str]:
     merges = [item for item in client.get("/inbox") if item["kind"] == "merge"]
-    flagged = [item["id"] for item in merges if item["evidence"]["flags"]]
+    flagged = [item["id"] for item in merges if item["evidence"]["flags"] or item["drift"]]
     if len(flagged) == len(merges):
         raise Refusal("no_merges", "No merge Decision without a flag waits.", "See `acc inbox`.")
     if flagged:

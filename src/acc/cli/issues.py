@@ -98,14 +98,14 @@ def _show(found: dict[str, Any]) -> Iterator[str]:
     reason = f": {found['reason']}" if found["reason"] else ""
     facts = {
         "state": output.status(found["state"]) + reason,
-        "tracker": found["url"],
+        "tracker": ", ".join(filter(None, [found["url"], found["claimed"]])),
         "drift": found["drift"] and output.styled(found["drift"], "yellow"),
-        "author": found["outsider"] and f"{found['outsider']}, who is not on the team",
+        "from": found["outsider"] and f"{found['outsider']}, who is not on the team",
         "waits for": found["waits_for"],
         "needs": found["needs"] and f"{' and '.join(found['needs'])} evidence, after its merge",
         "priority": found["priority"] != "none" and found["priority"],
         "labels": ", ".join(found["labels"]),
-        "blocked by": ", ".join(found["blocked_by"]),
+        "blocked by": ", ".join(found["blocked_by"] + found["blocked_outside"]),
         "follows": found["follows"],
         "follow-ups": ", ".join(found["follow_ups"]),
         "agent": found["agent"] and found["agent"] + f" ({found['why']})" * bool(found["why"]),

@@ -81,13 +81,19 @@ def _show_agents(client: Client, name: str, text: str) -> None:
 @click.argument("keys", nargs=-1, required=True, metavar="KEY...")
 @click.option("--reason", default="")
 def cancel(keys: tuple[str, ...], reason: str) -> None:
-    """Stop all work on issues. Their branches stay, and `acc retry` takes one up again."""
+    """Stop all work on issues. Their branches stay, and `acc retry` takes one up again.
+
+    A live tracker closes them too. To only stop our work, move them to the backlog.
+    """
     client = Client()
     paths = [f"/issues/{client.get(f'/issues/{segment(key)}')['key']}" for key in keys]
     for key in keys:
         client.command("move_issue", issue=key, state="canceled", reason=reason)
     found = [client.get(path) for path in paths]
-    output.show(found if keys[1:] else found[0], map(standing, found))
+    lines = list(map(standing, found))
+    if any(each["url"] for each in found) and client.get("/tracker/standing")["live"]:
+        lines.append("That goes for the tracker too, unless a teammate has started or closed it.")
+    output.show(found if keys[1:] else found[0], lines)
 
 
 COMMANDS = (reorder, reassign, pause, resume, cancel)

@@ -44,8 +44,10 @@ def _report(report: dict[str, Any], full: bool) -> Iterator[str]:
     else:
         yield standing(report | {"unwritten": 0})
         yield f"Issues from it: {report['issues']:,}"
+        if report["labels"] and report["polled_at"] and not report["issues"]:
+            yield f"No open issue has a label of these: {', '.join(report['labels'])}"
     if keys := report["awaiting_upstream"]:
-        yield f"Done once the upstream branch has them (`acc pr`): {', '.join(keys)}"
+        yield f"Done once the upstream branch has them (`acc pr`, or a push): {', '.join(keys)}"
     sections = {
         "Waiting to be written": [each for each in report["writes"] if not each["held"]],
         "Held back" if report["live"] else "Would be written, with `live = true`": [

@@ -12,7 +12,7 @@ from acc.core.base import OWNER, Command, Context, Event, Events, Record, Stamp
 if TYPE_CHECKING:
     from acc.core.state import State
 
-_OF_WORK = ("run", "scope", "handoff", "merge", "stall", "edited")
+_OF_WORK = ("run", "scope", "handoff", "merge", "stall")
 
 
 class Alert(Record, frozen=True, kw_only=True):
@@ -24,6 +24,8 @@ class Alert(Record, frozen=True, kw_only=True):
     remedy: str
     detail: str = ""
     critical: bool = False
+    about: tuple[str, ...] = ()
+    """The issues, if it is for several."""
     open: bool = True
     dismissed: bool = False
 
@@ -55,6 +57,7 @@ class RaiseAlert(Command, frozen=True):
     remedy: str = ""
     detail: str = ""
     critical: bool = False
+    about: tuple[str, ...] = ()
     once: bool = False
     """Not again, if the owner has dismissed it."""
 
@@ -64,7 +67,7 @@ class RaiseAlert(Command, frozen=True):
             a.dismissed and (a.topic, a.issue, a.title) == same for a in ctx.state.alerts
         ):
             return
-        known = _find(ctx.state, self.topic, self.subject)
+        known = find(ctx.state, self.topic, self.subject)
         alert = Alert(
             id=known.id if known else ctx.state.alerts.next_id(),
             topic=self.topic,
@@ -74,6 +77,7 @@ class RaiseAlert(Command, frozen=True):
             remedy=self.remedy,
             detail=self.detail,
             critical=self.critical,
+            about=self.about,
         )
         if alert != known:
             yield AlertRaised(alert)
@@ -84,7 +88,7 @@ class ClearAlert(Command, frozen=True):
     subject: str
 
     def decide(self, ctx: Context) -> Events:
-        if alert := _find(ctx.state, self.topic, self.subject):
+        if alert := find(ctx.state, self.topic, self.subject):
             yield AlertCleared(alert.id)
 
 
@@ -95,5 +99,5 @@ def clear_for_issue(ctx: Context, key: str) -> Events:
             yield AlertCleared(alert.id)
 
 
-def _find(state: State, topic: str, subject: str) -> Alert | None:
+def find(state: State, topic: str, subject: str) -> Alert | None:
     return next((a for a in state.alerts.live() if (a.topic, a.subject) == (topic, subject)), None)

@@ -67,6 +67,8 @@ class Assignment(Record, frozen=True, kw_only=True):
     """They may have, since its last run."""
     reworded: bool = False
     """The issue's text has changed since the prompt was written."""
+    tampered: bool = False
+    """An outsider's issue was edited after the owner chose it."""
     report: str | None = None
     previous: str | None = None
     """Of a study: the author's assignment before it, whose branch the next author gets."""

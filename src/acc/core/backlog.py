@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from acc.core import decisions
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.decisions import Decision
-from acc.core.outbox import TrackerWrite
+from acc.core.outbox import FollowUp, TrackerWrite
 from acc.core.project import BACKLOG
 
 if TYPE_CHECKING:
@@ -67,6 +67,8 @@ def fate(state: State, write: TrackerWrite, source: str) -> Fate:
     link = state.issues[write.issue].link
     if link is None:
         return "send"
-    if link.source != source or not state.config.tracker.live:
+    if link.source != source:  # A finding must not wait for a tracker that may never be back.
+        return "drop" if isinstance(write, FollowUp) else "hold"
+    if not state.config.tracker.live:
         return "hold"
     return state.project.backlog if write.seq < state.project.tracker_since else "send"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from acc.core import acceptance, statuses
+from acc.core import acceptance, alerts, assignments, statuses
 from acc.core.alerts import ClearAlert, RaiseAlert
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.issues import Issue
@@ -26,9 +26,11 @@ REWORDED = "given other criteria in the tracker than it was accepted by"
 REMEDIES = {
     GONE: "`acc cancel {key}` stops the work on it.",
     CLOSED: "`acc cancel {key}` stops the work on it, and `acc tracker push {key}` reopens it.",
-    STARTED: "If a teammate is on it, `acc issue move {key} backlog`. Or `acc tracker push {key}`.",
+    STARTED: "If a teammate is on it, `acc issue move {key} backlog`; their status stays.",
     REWORDED: "Put them back there, or `acc revert {key}`.",
 }
+SHARED = "drift_elsewhere", "tracker"
+MOST_SHARING = 50
 OTHER_REMEDY = "`acc tracker push {key}` writes our status there."
 
 
@@ -48,24 +50,38 @@ class ReviewDrift(Command, frozen=True):
     only: str | None = None
 
     def decide(self, ctx: Context) -> Events:
-        state, unassigned = ctx.state, []
+        state, unassigned, sharing = ctx.state, [], _sharing(ctx.state)
         alerted = {alert.issue for alert in state.alerts.live() if alert.topic == "drift"}
         for issue in [state.issues[self.only]] if self.only else list(state.issues):
             link = issue.link if issue.link and issue.link.source == self.source else None
             found = _drift(state, issue, link, issue.id in self.unwritten) if link else ""
-            is_new = found != issue.drift
+            # Nothing is left to do about it, so it lasts only until the owner has seen it.
+            if found == CLOSED and issue.state == "canceled" and issue.id not in sharing:
+                found = ""
             if issue.id in alerted and not (found and _is_in_hand(issue)):
                 yield from ClearAlert("drift", issue.id).decide(ctx)
-            if is_new:
-                yield DriftNoted(issue.id, found)
-            if is_new and found and _is_in_hand(issue):
+            if found == issue.drift:
+                continue
+            yield DriftNoted(issue.id, found)
+            if found and not _is_in_hand(issue):
+                unassigned.append(issue.id)
+            elif found and state.config.policies.rules.sync:
                 remedy = REMEDIES.get(found, OTHER_REMEDY).format(key=issue.id)
-                yield from _raise(ctx, "drift", issue.id, issue.id, f"Drift: it is {found}", remedy)
-            elif is_new and found:
-                unassigned.append(state.issues[issue.id])
+                title = f"Drift: it is {found}"
+                yield from RaiseAlert("drift", issue.id, issue.id, title, remedy).decide(ctx)
         yield from _sum_up(ctx, unassigned)
+        for alert in state.alerts.live():
+            edited = alert.topic == "edited" and assignments.latest(state, alert.subject)
+            if edited and not (edited.live and edited.tampered):
+                yield from ClearAlert(alert.topic, alert.subject).decide(ctx)
         if not self.only:
             yield from _review_cycles(ctx)
+
+
+def note_finished(ctx: Context, keys: list[str]) -> Events:
+    """Issues of the backlog that a teammate has just closed as done."""
+    yield from (DriftNoted(key, CLOSED) for key in keys)
+    yield from _sum_up(ctx, keys)
 
 
 def _drift(state: State, issue: Issue, link: Link, unwritten: bool) -> str:
@@ -73,13 +89,13 @@ def _drift(state: State, issue: Issue, link: Link, unwritten: bool) -> str:
     if link.gone:
         return GONE if _is_in_hand(issue) and issue.state != "verified" else ""
     merged = state.submissions.get(issue.submission or "") if issue.landed else None
-    if merged and acceptance.is_outdated(issue, merged):
+    if merged and link.status != "done" and acceptance.is_outdated(issue, merged):
         return REWORDED
     if link.closed:
         return "" if link.status == {"verified": "done"}.get(issue.state, due) else CLOSED
     if issue.state == "canceled" and not link.offered:
         return ""
-    if alike(link.status, "in_progress") and not (link.ours or alike(due, "in_progress")):
+    if link.started and not alike(due, "in_progress"):
         return _apart(link) if issue.landed else STARTED
     return "" if unwritten or alike(link.status, due) else _apart(link)
 
@@ -92,21 +108,25 @@ def _is_in_hand(issue: Issue) -> bool:
     return issue.state not in (*UNASSIGNED, "canceled")
 
 
-def _sum_up(ctx: Context, drifted: list[Issue]) -> Events:
-    """Teammates work on their own issues all day, so those share one alert."""
-    state = ctx.state
-    if drifted and state.config.tracker.drift == "all":
-        only = None if drifted[1:] else drifted[0]
-        keys = listed([issue.id for issue in drifted])
-        title = f"Drift: it is {only.drift}" if only else f"Drift, with nobody here on them: {keys}"
-        remedy = 'See `acc tracker`. With `drift = "assigned"`, such issues raise no alert.'
-        yield from _raise(
-            ctx, "drift_elsewhere", "tracker", only.id if only else None, title, remedy
-        )
-    elif any(alert.topic == "drift_elsewhere" for alert in state.alerts.live()):
-        others = (issue for issue in state.issues if issue.drift and not _is_in_hand(issue))
-        if state.config.tracker.drift != "all" or not any(others):
-            yield from ClearAlert("drift_elsewhere", "tracker").decide(ctx)
+def _sharing(state: State) -> tuple[str, ...]:
+    alert = alerts.find(state, *SHARED)
+    return alert.about if alert else ()
+
+
+def _sum_up(ctx: Context, new: list[str]) -> Events:
+    """Teammates work on their own issues all day, so the latest of those share one alert."""
+    state, config = ctx.state, ctx.state.config
+    found = map(state.issues.__getitem__, dict.fromkeys([*reversed(new), *_sharing(state)]))
+    drifted = [issue for issue in found if issue.drift and not _is_in_hand(issue)][:MOST_SHARING]
+    if not (drifted and config.tracker.drift == "all" and config.policies.rules.sync):
+        yield from ClearAlert(*SHARED).decide(ctx)
+        return
+    keys = tuple(issue.id for issue in drifted)
+    only, title = None, f"Drift, with nobody here on them: {listed(list(keys))}"
+    if not keys[1:]:
+        only, title = keys[0], f"Drift: it is {drifted[0].drift}"
+    remedy = 'See `acc tracker`. With `drift = "assigned"`, such issues raise no alert.'
+    yield from RaiseAlert(*SHARED, only, title, remedy, about=keys).decide(ctx)
 
 
 def _review_cycles(ctx: Context) -> Events:
@@ -125,10 +145,3 @@ def _review_cycles(ctx: Context) -> Events:
         yield from RaiseAlert("cycle", "tracker", None, title, remedy, once=True).decide(ctx)
     else:
         yield from ClearAlert("cycle", "tracker").decide(ctx)
-
-
-def _raise(
-    ctx: Context, topic: str, subject: str, key: str | None, title: str, remedy: str
-) -> Events:
-    if ctx.state.config.policies.rules.sync:
-        yield from RaiseAlert(topic, subject, key, title, remedy).decide(ctx)

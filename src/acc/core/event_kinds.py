@@ -44,6 +44,7 @@ TYPES: dict[EventKind, tuple[str, ...]] = {
     "cleanup": ("cleaned_up", "cleanup_failed"),
     "tracker": (
         "link_changed", "drift_noted", "status_pushed", "backlog_answered", "writes_dropped",
+        "outsider_edited",
     ),
 }  # fmt: skip
 

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from acc.core import assignments, issues, labels, links, runs
+from acc.core import assignments, drift, labels, links, runs, submissions
 from acc.core.alerts import RaiseAlert
-from acc.core.assignments import TermsEdited
 from acc.core.base import OWNER, Command, Context, Event, Events, Record, Stamp
 from acc.core.consent import AutoMergeSet
 from acc.core.dispatch import Assign
-from acc.core.issues import FOLLOW_UP, ImportIssue, Issue
+from acc.core.issues import FOLLOW_UP, ImportIssue, Issue, IssueMoved
 from acc.core.lifecycle import UNASSIGNED, Category
 from acc.core.links import Link
+from acc.core.submissions import TAMPERED, Flagged
 
 if TYPE_CHECKING:
     from acc.core.state import State
@@ -32,6 +32,14 @@ class LinkChanged(Event, frozen=True):
         yield replace(state.issues[self.issue], link=self.link)
 
 
+class OutsiderEdited(Event, frozen=True):
+    assignment: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        assignment = state.assignments[self.assignment]
+        yield replace(assignment, tampered=True, terms=replace(assignment.terms, held=True))
+
+
 class Sighting(Struct, frozen=True):
     key: str
     link: Link | None
@@ -44,6 +52,7 @@ class TakeIn(Command, frozen=True):
     sightings: list[Sighting]
 
     def decide(self, ctx: Context) -> Events:
+        finished = []
         for each in self.sightings:
             before = ctx.state.issues.exactly(each.key)
             if each.content:
@@ -52,8 +61,12 @@ class TakeIn(Command, frozen=True):
                 yield LinkChanged(each.key, each.link)
             if before and before.link and each.link:
                 yield from _follow(ctx, ctx.state.issues[each.key], before.link, each.link)
+                if before.state in UNASSIGNED and each.link.closed and each.link.status == "done":
+                    finished.append(each.key)
             if each.content and each.content.reworded:
                 yield from _tell_of_edit(ctx, ctx.state.issues[each.key])
+        if finished:
+            yield from drift.note_finished(ctx, finished)
 
 
 class RecordStatus(Command, frozen=True):
@@ -78,14 +91,15 @@ class AssignByRule(Command, frozen=True):
 
 def is_for_the_rule(state: State, issue: Issue) -> bool:
     """Only once, and only what a member has asked for: never what an agent has filed."""
-    link = issue.link
+    link, rule = issue.link, labels.covering(state.config.tracker.auto_assign, issue.labels)
     return bool(
         link
         and issue.state in UNASSIGNED
         and not any(plan.stage == "filing" for plan in state.reports.live())  # It may be one's.
-        and labels.covering(state.config.tracker.auto_assign, issue.labels)
+        and rule
+        and not (rule == "*" and link.claimed)
         and links.alike(link.status, "backlog")
-        and not (link.outsider or issue.assignment or issue.reversals or issue.follows)
+        and not (issue.outsider or issue.assignment or issue.reversals or issue.follows)
         and FOLLOW_UP not in map(str.casefold, issue.labels)
     )
 
@@ -94,13 +108,13 @@ def _follow(ctx: Context, issue: Issue, before: Link, link: Link) -> Events:
     """Work in hand is never dropped on the tracker's word. It is flagged as drift."""
     if issue.state in UNASSIGNED and not link.offered and (before.offered or link.closed):
         how = "Gone from" if link.gone else "Closed in" if link.closed else "Filtered out of"
-        yield from issues.move(ctx, issue.id, "canceled", f"{how} the tracker")
+        yield IssueMoved(issue.id, "canceled", f"{how} the tracker", echo=True)
     # Our own earlier write, come back, is no news.
     is_back = (
         link.offered and not before.offered and not (link.ours and before.status in links.CLOSED)
     )
     if issue.state == "canceled" and is_back:
-        yield from issues.move(ctx, issue.id, "backlog", "Back in the tracker")
+        yield IssueMoved(issue.id, "backlog", "Back in the tracker", echo=True)
 
 
 def _tell_of_edit(ctx: Context, issue: Issue) -> Events:
@@ -115,11 +129,12 @@ def _tell_of_edit(ctx: Context, issue: Issue) -> Events:
             yield runs.say(ctx, run, REWORDED)
     if is_unread:
         # The owner chose the text that they read, and its author can change it at will.
-        remedy = f"Read `acc issue show {issue.id}`. If it must not go on, `acc cancel {issue.id}`."
-        if assignment.status == "queued":
-            yield TermsEdited(assignment.id, replace(assignment.terms, held=True))
-            remedy = (
-                f"It is on hold. Read `acc issue show {issue.id}`, then `acc start {issue.id}`."
-            )
+        yield OutsiderEdited(assignment.id)
+        if submission := submissions.open_for(ctx.state, issue.id):
+            yield Flagged(submission.id, TAMPERED)
+        remedy = (
+            f"No new run starts on it. Read `acc issue show {issue.id}`, then "
+            f"`acc start {issue.id}` or `acc cancel {issue.id}`."
+        )
         title = f"It was edited after you assigned it, and {issue.outsider} is not on the team"
         yield from RaiseAlert("edited", issue.id, issue.id, title, remedy).decide(ctx)

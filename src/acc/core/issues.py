@@ -87,6 +87,8 @@ class Issue(Record, frozen=True, kw_only=True):
     """Of the merge that stands."""
     link: Link | None = None
     """None if it is in the local tracker."""
+    outsider: str = ""
+    """Its author, or that of the issue that it follows, if they are not on the team."""
     drift: str = ""
     report: str | None = None
 
@@ -112,10 +114,6 @@ class Issue(Record, frozen=True, kw_only=True):
         return not (self.landed or (self.closed_there and self.state == "canceled"))
 
     @property
-    def outsider(self) -> str:
-        return self.link.outsider if self.link else ""
-
-    @property
     def urgency(self) -> int:
         """The lowest comes first."""
         return get_args(Priority).index(self.priority)
@@ -133,7 +131,7 @@ class IssueImported(Event, frozen=True):
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         asked = asdict(self.draft)
         asked.update(criteria=self.criteria, named_checks=self.named_checks, imported_at=stamp.seq)
-        asked.update(link=self.link)
+        asked.update(link=self.link, outsider=_outsider(state, self.draft, self.link))
         del asked["body"]
         known = state.issues.get(self.issue)
         yield replace(known, **asked) if known else Issue(id=self.issue, **asked)
@@ -148,6 +146,8 @@ class IssueMoved(Event, frozen=True):
     state: IssueState
     reason: str = ""
     blocker: Blocker | None = None
+    echo: bool = False
+    """It follows the tracker, which so needs no telling."""
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         issue = state.issues[self.issue]
@@ -173,12 +173,19 @@ class ImportIssue(Command, frozen=True):
 
         known, named = ctx.state.issues.exactly(self.key), self.named_checks
         is_judged = known and (known.landed or submissions.open_for(ctx.state, known.id))
+        named = () if _outsider(ctx.state, self.draft, self.link) else named
         if known and is_judged and known.criteria == self.criteria:
             named = known.named_checks  # The same words keep the meaning that they were judged by.
         yield IssueImported(
             self.key, self.draft, self.criteria, self.cursor, named, self.link, self.reworded
         )
         yield from rejudging.if_outdated(ctx, self.key)
+
+
+def _outsider(state: State, draft: Draft, link: Link | None) -> str:
+    """What an agent files while it reads a stranger's text is no safer than that text."""
+    origin = state.issues.get(draft.follows or "")
+    return (link.outsider if link else "") or (origin.outsider if origin else "")
 
 
 def refuse_cycle(state: State, key: str, blocked_by: Iterable[str]) -> None:

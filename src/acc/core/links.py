@@ -25,6 +25,8 @@ class Link(Struct, frozen=True, kw_only=True, gc=False):
     gone: bool = False
     outsider: str = ""
     """Its author, if they are not on the team."""
+    claimed: str = ""
+    """Why it is not free for anyone to take."""
     waits_on: dict[str, str] = {}
     """Open blockers that are no issues here: their names, by id."""
 
@@ -32,6 +34,11 @@ class Link(Struct, frozen=True, kw_only=True, gc=False):
     def closed(self) -> bool:
         """By somebody else."""
         return self.gone or (self.status in CLOSED and not self.ours)
+
+    @property
+    def started(self) -> bool:
+        """By somebody else."""
+        return alike(self.status, "in_progress") and not self.ours
 
     @property
     def offered(self) -> bool:

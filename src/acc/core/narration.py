@@ -28,7 +28,7 @@ from acc.core.disk import DiskReported
 from acc.core.drift import DriftNoted
 from acc.core.findings import FindingFiled
 from acc.core.handwork import Taken
-from acc.core.intake import LinkChanged
+from acc.core.intake import LinkChanged, OutsiderEdited
 from acc.core.issues import IssueImported, IssueMoved
 from acc.core.kill_switch import KillSwitchSet
 from acc.core.logins import LoginPaused, LoginRefreshed
@@ -100,6 +100,8 @@ def _describe(event: Event, state: State) -> str:
             return f"in the tracker: {status}" + ", outside the filter" * (not link.wanted)
         case DriftNoted():
             return f"drift: it is {event.drift}" if event.drift else "its drift has ended"
+        case OutsiderEdited():
+            return "it is on hold, since an outsider's issue was edited"
         case StatusPushed():
             return "its status is to be written to the tracker"
         case WritesDropped():

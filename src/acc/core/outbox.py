@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from acc.core import acceptance, statuses
 from acc.core.base import Event, Stamp
@@ -15,7 +15,6 @@ from acc.core.checks import Check
 from acc.core.findings import FindingFiled
 from acc.core.issues import FOLLOW_UP, Draft, Issue, IssueImported, IssueMoved, Priority
 from acc.core.lifecycle import Category
-from acc.core.links import TRACKER
 from acc.core.project import Configured
 from acc.core.proof import ChecksConcluded
 from acc.core.quoting import code, fenced, listed, one_line
@@ -41,6 +40,7 @@ class SetStatus(Write, frozen=True, tag="status"):
     category: Category
     seen: Category | None = None
     """The status that it may replace, besides one of ours."""
+    forced: bool = False
 
 
 class Comment(Write, frozen=True, tag="comment"):
@@ -80,19 +80,16 @@ def rows(
     state: State, event: Event, stamp: Stamp, before: dict[str, Category]
 ) -> list[TrackerWrite]:
     """`state` is as it stands after the event."""
-    found = [*_others(state, event), *_statuses(state, event, stamp, before)]
+    found = [*_others(state, event), *_statuses(state, event, before)]
     return [replace(write, seq=stamp.seq, time=stamp.time) for write in found]
 
 
-def _statuses(
-    state: State, event: Event, stamp: Stamp, before: dict[str, Category]
-) -> Iterator[TrackerWrite]:
+def _statuses(state: State, event: Event, before: dict[str, Category]) -> Iterator[TrackerWrite]:
     for key, was in before.items():
         issue = state.issues[key]
         due, link = statuses.due(state, issue), issue.link
-        is_echo = stamp.actor == str(TRACKER) and due in ("backlog", "canceled")
         # Only a move of our own reopens what is done.
-        if due != was and not is_echo and (isinstance(event, IssueMoved) or due == "done"):
+        if due != was and (not event.echo if isinstance(event, IssueMoved) else due == "done"):
             yield SetStatus(key, due, link.status if link and not link.closed else None)
 
 
@@ -100,9 +97,7 @@ def _others(state: State, event: Event) -> Iterator[TrackerWrite]:
     match event:
         case StatusPushed():
             issue = state.issues[event.issue]
-            yield SetStatus(
-                issue.id, statuses.due(state, issue), issue.link.status if issue.link else None
-            )
+            yield SetStatus(issue.id, statuses.due(state, issue), forced=True)
         case IssueMoved(state="merged"):
             issue = state.issues[event.issue]
             submission = state.submissions[issue.submission or ""]
@@ -111,6 +106,8 @@ def _others(state: State, event: Event) -> Iterator[TrackerWrite]:
         case Reverted():
             issue = state.issues[state.updates[event.update].issue or ""]
             if issue.link:
+                commit, reason = astuple(issue.reversals[-1])
+                yield Comment(issue.id, f"Reverted in {commit}:\n\n{fenced(reason)}")
                 yield Tick(issue.id, issue.criteria, False)
         case ChecksConcluded():
             yield _handoff_comment(state, event)
@@ -130,7 +127,7 @@ def describe(write: TrackerWrite) -> str:
         case SetStatus():
             return f"set the status to {write.category.replace('_', ' ')}"
         case Comment():
-            return "comment on the handoff"
+            return f"comment on the {'revert' if write.text.startswith('Reverted') else 'handoff'}"
         case Tick():
             return f"{'tick' if write.met else 'untick'} the criteria"
         case FollowUp():

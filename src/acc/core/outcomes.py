@@ -25,7 +25,15 @@ from acc.core.decisions import Reason
 from acc.core.handoff import Claim, Handoff, render
 from acc.core.quoting import fenced, listed, one_line
 from acc.core.runs import Ending, Run, RunEnded
-from acc.core.submissions import Flag, Flagged, HandoffSource, StageReached, Submission, Submitted
+from acc.core.submissions import (
+    TAMPERED,
+    Flag,
+    Flagged,
+    HandoffSource,
+    StageReached,
+    Submission,
+    Submitted,
+)
 from acc.errors import Refusal
 
 
@@ -198,7 +206,12 @@ def submit(ctx: Context, assignment: Assignment, work: Work, *flags: Flag) -> Ev
         base=work.base,
         done=one_line(work.handoff.done),
         stage="checking",
-        flags=(*flags, *_flags(work), *models.flags(ctx.state, assignment)),
+        flags=(
+            *flags,
+            *_flags(work),
+            *models.flags(ctx.state, assignment),
+            *[TAMPERED] * assignment.tampered,
+        ),
     )
     yield from alerts.clear_for_issue(ctx, key)
     yield Submitted(submission, work.handoff, work.source, work.claims)

@@ -15,6 +15,7 @@ from acc.core import (
     team,
     waiting,
 )
+from acc.core.alerts import ClearAlert
 from acc.core.assignments import Assignment, Reordered, TermsEdited
 from acc.core.base import Command, Context, Events
 from acc.core.budgets import DayRefused
@@ -85,6 +86,7 @@ class Start(Command, frozen=True):
         assignment = assignments.current(state, self.issue)
         if assignment.terms.held:
             yield TermsEdited(assignment.id, replace(assignment.terms, held=False))
+            yield from ClearAlert("edited", assignment.issue).decide(ctx)
         elif assignment.status != "queued":
             cause = f"{assignment.issue} is {state.issues[self.issue].state}, not queued."
             raise Refusal("not_queued", cause, f"See `acc issue show {assignment.issue}`.")

@@ -29,6 +29,9 @@ class PushStatus(Command, frozen=True):
         if not issue.link or issue.link.gone:
             cause = f"{issue.id} is in no outside tracker."
             raise Refusal("not_linked", cause, f"See `acc issue show {issue.id}`.")
+        if (issue.state, issue.link.status) == ("canceled", "done"):
+            cause = f"A teammate has finished {issue.id}, and that would mark it as canceled."
+            raise Refusal("done_there", cause, "Change it in the tracker, if that is wrong.")
         yield StatusPushed(issue.id)
 
 

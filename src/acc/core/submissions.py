@@ -43,6 +43,9 @@ class Flag(Struct, frozen=True):
     detail: str
 
 
+TAMPERED = Flag("issue_edited", "It is an outsider's issue, and was edited after you assigned it")
+
+
 class Criterion(Struct, frozen=True):
     index: Annotated[int, Meta(description="The criterion's number, from 1.")]
     met: bool

@@ -127,7 +127,11 @@ async def _tracker(config: Config, folder: Path) -> Finding:
     finally:
         await egress.close()
     if unwritable:
-        return Finding("missing" if live else "note", "tracker", redactor.text(str(unwritable)))
+        return Finding(
+            "missing" if live or unwritable.code == "no_such_label" else "note",
+            "tracker",
+            redactor.text(str(unwritable)),
+        )
     return Finding("ok", "tracker", f"{tracker.name}, {'live' if live else 'in dry run'}")
 
 

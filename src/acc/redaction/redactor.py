@@ -46,6 +46,10 @@ class Redactor:
         self._secrets: set[str] = set()
         self.learn(secrets)
 
+    @property
+    def secrets(self) -> set[str]:
+        return set(self._secrets)
+
     def learn(self, more: Iterable[str]) -> None:
         """Hide these too, from now on."""
         secrets = self._secrets = self._secrets.union(more)

@@ -27,6 +27,7 @@ class Item(Struct, kw_only=True):
     critical: bool = False
     takes_answer: bool = True
     """False for an alert that can only be dismissed."""
+    drift: str = ""
     flawless: bool = False
     """A merge that standing permission would have let through."""
     expires: float | None = None
@@ -53,6 +54,7 @@ def routes(daemon: Daemon) -> list[Any]:
             can_always_allow="rule" in decision.terms,
             flawless=decision.kind == "merge"
             and bool(submission and not consent.flaw_of(state, submission)),
+            drift=state.issues[decision.issue].drift if decision.issue else "",
             expires=decision.expires,
             evidence=gather(daemon.engine, submission) if submission else None,
         )

@@ -49,6 +49,8 @@ class IssueSummary(Struct, kw_only=True):
     """Empty if it is in the local tracker."""
     outsider: str
     """Its author, if they are not on the team."""
+    claimed: str
+    """Why it is not free for anyone to take, by the tracker."""
     drift: str
 
 
@@ -71,6 +73,8 @@ class IssueDetail(IssueSummary, kw_only=True):
     """The evidence that it still lacks, to be verified."""
     releases: list[ReleaseRecord]
     follow_ups: list[str]
+    blocked_outside: list[str]
+    """Open blockers that are no issues here."""
     runs: list[Run]
     checks: list[Check]
     """Of every commit that was offered, oldest first. The rest is of the latest."""
@@ -120,6 +124,7 @@ def routes(daemon: Daemon) -> list[Any]:
             agent=state.assignments[issue.assignment].agent if issue.assignment else None,
             url=issue.link.url if issue.link else "",
             outsider=issue.outsider,
+            claimed=issue.link.claimed if issue.link else "",
             drift=issue.drift,
         )
 
@@ -159,6 +164,7 @@ def routes(daemon: Daemon) -> list[Any]:
             needs=releases.needs(state, issue),
             releases=list(issue.releases),
             follow_ups=[other.id for other in state.issues if other.follows == issue.id],
+            blocked_outside=list(issue.link.waits_on.values()) if issue.link else [],
             runs=runs,
             usage=usage.total(runs),
             auto_merge=consent.granted(state, issue),

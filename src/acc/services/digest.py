@@ -122,7 +122,7 @@ def _is_notable(event: Event) -> bool:
         case SilenceChanged():
             return event.silence == "stalled"
         case AlertRaised():
-            return event.alert.topic == "model"
+            return event.alert.topic in ("model", "sync", "drift", "edited")
         case UpdateAdvanced():
             return event.stage in ("merged", "clashed", "failed")
         case CleanedUp():

@@ -17,7 +17,6 @@ from acc.errors import Refusal
 from acc.git.threads import in_thread
 from acc.kernel import Clock, Log
 from acc.layout import DataFolder
-from acc.redaction import Redactor
 from acc.signals import Signal
 
 T = TypeVar("T")
@@ -89,8 +88,4 @@ class Errands:
                 start_new_session=True,
             )
         output, errors = ran.stdout, ran.stderr.decode(errors="replace").strip()
-        # The owner's hooks can print the forge's token, which the engine does not otherwise know.
-        token = os.environ.get(self._log.state.config.upstream.token_env, "").strip()
-        for redactor in (self._log.redactor, Redactor(filter(None, [token]))):
-            output, errors = redactor.json(output), redactor.text(errors)
-        return output, errors
+        return self._log.redactor.json(output), self._log.redactor.text(errors)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from acc import environment, killing
+from acc import killing
 from acc.core.dispatch import RecordWorktree
 from acc.core.quoting import fenced, listed
 from acc.core.runs import Run, RunEnded, StopRequested
@@ -52,7 +52,7 @@ class Outfitter:
     @property
     def secrets(self) -> set[str]:
         """All that a runner must hide."""
-        return self._secrets | environment.secret_values(self._log.state.config, os.environ)
+        return self._log.redactor.secrets
 
     async def learn_secrets(self) -> None:
         """Those in the files that the owner lists for copying."""

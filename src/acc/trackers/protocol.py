@@ -8,7 +8,7 @@ from acc.core.config import TrackerConfig
 from acc.core.issues import Draft
 from acc.core.lifecycle import Category
 from acc.errors import Refusal
-from acc.kernel import Clock, Egress
+from acc.kernel import Clock, Requests
 
 
 class Ticket(Struct, frozen=True, kw_only=True):
@@ -43,7 +43,7 @@ class Site(NamedTuple):
 
     config: TrackerConfig
     folder: Path
-    egress: Egress
+    egress: Requests
     clock: Clock
     prefix: Callable[[], str]
     """How keys begin, for a tracker that only numbers its issues."""

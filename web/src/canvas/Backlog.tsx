@@ -4,6 +4,7 @@ import type { Issue } from "../engine/schema";
 import { newIssue } from "../issues/IssueForm";
 import { matching } from "../issues/search";
 import { byPriority, groupOf, PriorityIcon } from "../issues/states";
+import { Badge } from "../ui/marks";
 import { Button } from "../ui/Button";
 import { number } from "../ui/format";
 import { enterRows, useKeys } from "../ui/keys";
@@ -47,6 +48,8 @@ export function Backlog() {
             before={!rows.length && <p className="muted">Nothing matches.</p>}
             draw={(issue, tabIndex) => (
               <Movable id={issue.id} from={BACKLOG} tabIndex={tabIndex}>
+                {issue.drift && <Badge tone="warn">Drift</Badge>}
+                {issue.outsider && <Badge tone="unsure">Outsider</Badge>}
                 {issue.priority !== "none" && <PriorityIcon priority={issue.priority} />}
               </Movable>
             )}

@@ -63,6 +63,7 @@ export function ItemView({ item, onAnswered }: { item: Item; onAnswered(): void 
             )}
           </div>
         )}
+        {item.drift && <Notice tone="warn" text={`It is ${item.drift}.`} />}
         {evidence && <Verdicts evidence={evidence} />}
         <Detail item={item} />
         {item.remedy && <Notice tone="info" text={item.remedy} />}

@@ -147,7 +147,7 @@ function Tags({ issue }: { issue: Issue }) {
     <>
       {isFlagged ? <Badge tone="warn">Flagged</Badge> : null}
       {issue.drift && <Badge tone="warn">Drift</Badge>}
-      {issue.link?.outsider && <Badge tone="unsure">Outsider</Badge>}
+      {issue.outsider && <Badge tone="unsure">Outsider</Badge>}
       {issue.labels.slice(0, LABELS_SHOWN).map((label) => (
         <Badge key={label}>
           <span className="cut">{label}</span>

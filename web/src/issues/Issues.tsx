@@ -40,7 +40,7 @@ export function Issues() {
     />
   );
   // The others are to be read first, and chosen one by one.
-  const plain = groups.backlog?.filter((each) => !each.link?.outsider && !each.drift) ?? [];
+  const plain = groups.backlog?.filter((each) => !each.outsider && !each.drift && !each.link?.claimed) ?? [];
   const backlog = plain.reverse().sort(byPriority);
   const tools = (
     <>

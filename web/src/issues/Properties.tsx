@@ -76,7 +76,10 @@ export function Properties({ issue }: { issue: IssueDetail }) {
         </Property>
       )}
       <Related name="Blocked by" keys={issue.blocked_by} />
-      <Related name="Found in" keys={issue.follows ? [issue.follows] : []} />
+      {issue.blocked_outside.length > 0 && (
+        <Property name="Blocked there by">{issue.blocked_outside.join(", ")}</Property>
+      )}
+      <Related name="From" keys={issue.follows ? [issue.follows] : []} />
       <Related name="Follow-ups" keys={issue.follow_ups} />
       {issue.runs.length > 0 && (
         <Property name="Runs" block>

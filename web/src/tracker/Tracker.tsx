@@ -5,6 +5,8 @@ import { useAnswer } from "../engine/answers";
 import { api, ofIssue } from "../engine/api";
 import { useVersion } from "../engine/mirror";
 import type { Drifted, TrackerReport, WaitingWrite } from "../engine/schema";
+import { useWaiting, Waiting } from "../inbox/Waiting";
+import { IssueMenu } from "../issues/actions";
 import { IssueLink, KeyLink } from "../issues/IssueLink";
 import { Button } from "../ui/Button";
 import { ask } from "../ui/dialogs";
@@ -59,6 +61,7 @@ export function Tracker() {
 
 function Report({ report, refresh }: { report: TrackerReport; refresh(): void }) {
   const write = (each: WaitingWrite) => <Write write={each} onDropped={refresh} />;
+  const asked = useWaiting().filter((each) => each.kind === "tracker_backlog");
   const isInStep = report.polled_at && !report.problem && !report.drift.length;
   return (
     <div className="prose">
@@ -88,6 +91,7 @@ function Report({ report, refresh }: { report: TrackerReport; refresh(): void })
             </Link>
           </Notice>
         )}
+        <Waiting items={asked} />
         {isInStep && !report.writes.length && (
           <p className="muted">In step. No write waits, and nothing has drifted.</p>
         )}
@@ -171,9 +175,12 @@ function Write({ write, onDropped }: { write: WaitingWrite; onDropped(): void })
 
 function Drift({ issue, drift }: Drifted) {
   return (
-    <div className="grow">
-      <IssueLink id={issue} />
-      <small>{capital(drift)}</small>
-    </div>
+    <>
+      <div className="grow">
+        <IssueLink id={issue} />
+        <small>{capital(drift)}</small>
+      </div>
+      <IssueMenu id={issue} />
+    </>
   );
 }

@@ -11,6 +11,7 @@ from acc.core.config import TrackerConfig
 from acc.core.issues import Issue
 from acc.core.outbox import FollowUp, TrackerWrite
 from acc.kernel import Clock, Egress, Log
+from acc.services.tracking.outlet import Outlet
 from acc.trackers.protocol import Site, Tracker
 
 
@@ -27,7 +28,9 @@ class Outbox(Protocol):
 class Binding:
     def __init__(self, log: Log, folder: Path, egress: Egress, clock: Clock) -> None:
         self._log = log
-        self._site = Site(TrackerConfig(), folder, egress, clock, self._local_prefix, self._hide)
+        self._site = Site(
+            TrackerConfig(), folder, Outlet(egress), clock, self._local_prefix, self._hide
+        )
         self._hidden: set[str] = set()
         self._taken: set[str] = set()
         self.local: Tracker = plugins.load("trackers", "local")(self._site)

@@ -14,8 +14,10 @@ from acc.core.backlog import BacklogAnswered, Fate
 from acc.core.base import ENGINE, Actor
 from acc.core.drift import ReviewDrift
 from acc.core.intake import RecordStatus
+from acc.core.issues import Issue
 from acc.core.links import TRACKER
 from acc.core.outbox import Comment, FollowUp, SetStatus, Tick, TrackerWrite
+from acc.core.quoting import listed
 from acc.core.state import State
 from acc.core.transaction import Transaction
 from acc.errors import Refusal
@@ -52,7 +54,7 @@ class Courier:
         self._due: set[str] = set()
         """Issues that may have something to send. A dry run's rows must not slow each commit."""
         self._attempts = Counter[str]()
-        self._drops = Counter[str]()
+        self._dropping: set[str] = set()
         self.failures: dict[str, Refusal] = {}
 
     def start_over(self) -> None:
@@ -70,6 +72,7 @@ class Courier:
                 if lines[LISTED_IN_DECISION:]:
                     lines[LISTED_IN_DECISION:] = ["… and more. See `acc tracker`."]
                 self._log.execute(backlog.AskAboutBacklog(remote.name, len(held), "\n".join(lines)))
+        self._review_stranded()
         self._review_alert()
 
     def notice(self, transaction: Transaction) -> None:
@@ -78,8 +81,8 @@ class Courier:
             self._due.update(self._outbox.issues())
 
     def owed(self, state: State) -> Iterator[Job]:
-        for key in self._due:
-            subject = f"{key} {self._binding.version} {self._drops[key]}"
+        for key in self._due - self._dropping:
+            subject = f"{key} {self._binding.version}"
             yield Job("deliver", subject, key, partial(self._attempt, key), None, ALERT_AT)
 
     def waiting(self) -> Iterator[tuple[TrackerWrite, Fate]]:
@@ -93,8 +96,14 @@ class Courier:
         key = self._log.state.issues[key].id
         if not (rows := self._outbox.of(key)):
             raise Refusal("nothing_waits", f"No write waits for {key}.", "See `acc tracker`.")
-        self._drops[key] += 1
-        dropped = await self._discard(key, rows, actor)
+        self._dropping.add(key)
+        try:
+            dropped = await self._discard(key, rows, actor)
+        finally:
+            self._dropping.discard(key)
+        if not self._outbox.of(key):
+            self._due.discard(key)
+        self._review_stranded()
         self._forget_failure(key)
         return dropped
 
@@ -107,14 +116,18 @@ class Courier:
             self._attempts[key] += 1
             self._review_alert()
             raise
+        if key in self._dropping:
+            return
         self._due.discard(key)
         self._forget_failure(key)
-        if self._log.state.issues[key].link:
+        if link := self._log.state.issues[key].link:
+            if link.source != self._binding.source and not self._due:
+                self._review_stranded()
             unwritten = frozenset([key] * bool(self._outbox.of(key)))
             self._log.execute(ReviewDrift(self._binding.source, unwritten, key), TRACKER)
 
     async def _deliver(self, key: str) -> None:
-        while True:
+        while key not in self._dropping:
             rows = self._outbox.of(key)
             if stale := {id: write for id, write in rows.items() if self._fate(write) == "drop"}:
                 await self._discard(key, stale, ENGINE)
@@ -138,9 +151,11 @@ class Courier:
                 if isinstance(write, FollowUp) or not link.gone:
                     await self._write(remote, link.id, write)
             except Gone:
-                if isinstance(write, FollowUp):
+                # It may be the new issue that is gone, and then a person has deleted it.
+                await self._importer.refresh(remote, [link.id])
+                now = self._log.state.issues[write.issue].link
+                if isinstance(write, FollowUp) and now and now.gone:
                     await self._keep(write)
-                self._importer.relink([link.id], gone=True)
 
     async def _write(self, tracker: Tracker, id: str, write: TrackerWrite) -> None:
         is_local = tracker is self._binding.local
@@ -165,20 +180,27 @@ class Courier:
                 await self._filing.file(tracker, write.draft, once, write.time)
 
     async def _may_move(self, tracker: Tracker, id: str, write: SetStatus) -> bool:
-        """Not if a person has closed it, or has moved it since our event."""
+        """Not if a person has closed it, is at work on it, or has moved it since our event."""
         await self._importer.refresh(tracker, [id])
         link = self._log.state.issues[write.issue].link
         assert link
+        if link.gone or write.forced or link.ours:
+            return not link.gone
+        if link.started and not links.alike(write.category, "in_progress"):
+            return write.category == "done" and links.alike(write.seen or "backlog", link.status)
         is_as_seen = write.seen is not None and links.alike(link.status, write.seen)
-        return not link.gone and (
-            link.ours or is_as_seen or link.status == write.category == "done"
-        )
+        return is_as_seen or link.status == write.category == "done"
 
-    def _was_filed(self, write: FollowUp) -> bool:
+    def _filed_as(self, write: FollowUp) -> list[Issue]:
         """A second review may well find the same thing again."""
         same = write.issue, write.draft.title.casefold()
-        filed = (each for each in self._log.state.issues if not each.link or each.link.filed_here)
-        return any((each.follows, each.title.casefold()) == same for each in filed)
+        return [
+            each for each in self._log.state.issues if (each.follows, each.title.casefold()) == same
+        ]
+
+    def _was_filed(self, write: FollowUp) -> bool:
+        """To the end: one that a poll has found may still lack its labels."""
+        return any(not each.link or each.link.filed_here for each in self._filed_as(write))
 
     async def _keep(self, write: FollowUp) -> None:
         once = checks.digest([write.issue, write.draft.title.casefold()])
@@ -187,7 +209,7 @@ class Courier:
     async def _discard(self, key: str, rows: dict[int, TrackerWrite], actor: Actor) -> list[str]:
         """A finding is never lost: the local tracker takes it."""
         for write in rows.values():
-            if isinstance(write, FollowUp) and not self._was_filed(write):
+            if isinstance(write, FollowUp) and not self._filed_as(write):
                 await self._keep(write)
         dropped = [outbox.describe(write) for _, write in _current(rows)]
         self._log.execute(backlog.RecordDrop(backlog.WritesDropped(key, tuple(dropped))), actor)
@@ -216,6 +238,15 @@ class Courier:
         self.failures.pop(key, None)
         self._attempts.pop(key, None)
         self._review_alert()
+
+    def _review_stranded(self) -> None:
+        found = map(self._log.state.issues.__getitem__, self._outbox.issues())
+        if keys := [each.id for each in found if each.link and not self._binding.owns(each)]:
+            title = f"Writes wait for a tracker that the settings no longer name: {listed(keys)}"
+            remedy = "Put the settings back, or give them up with `acc tracker drop KEY`."
+            self._log.execute(RaiseAlert("stranded", "outbox", None, title, remedy, once=True))
+        else:
+            self._log.execute(ClearAlert("stranded", "outbox"))
 
     def _review_alert(self) -> None:
         """One alert, however many issues an outage holds up."""

@@ -94,12 +94,16 @@ class Filing:
         if not tracker:
             cause = f"{issue.id} is in a tracker that we do not write to."
             raise Refusal("not_live", cause, "Edit it there, or set `live = true` under [tracker].")
-        await self._importer.refresh(tracker, [id])
+        began, tickets = self._importer.moment(), await tracker.read([id])
+        await self._importer.take(tracker, tickets, began)
         theirs = self._importer.draft_of(state.issues[issue.id])
         for name in ("title", "body", "priority"):
             if len({getattr(draft, name) for draft in (before, after, theirs)}) == 3:
                 cause = f"Somebody has just changed the {name} of {issue.id} in {tracker.name}."
                 raise Refusal("stale", cause, "Read it again, and then make your edit.")
+        if after.body != before.body and any(each.draft.body != theirs.body for each in tickets):
+            cause = f"Our copy of the text of {issue.id} is redacted or cut, and would replace it."
+            raise Refusal("redacted", cause, f"Edit it in {tracker.name}.")
         await tracker.update(id, self._with_ids(tracker, before), self._with_ids(tracker, after))
         self._importer.note_write(id)
         await self._importer.refresh(tracker, [id], actor)

@@ -76,6 +76,9 @@ class Importer:
             t for t in latest if t.id in self.keys or (t.wanted and t.status not in links.CLOSED)
         ]
         overtaken = []
+        if self._follow_rename(tracker, ours):  # Their keys were made for another repository.
+            overtaken = [ticket.id for ticket in ours if ticket.id not in self.keys]
+            ours = [ticket for ticket in ours if ticket.id in self.keys]
         for start in range(0, len(ours), BATCH):
             batch = ours[start : start + BATCH]
             pairs = list(zip(batch, await self._read(batch), strict=True))
@@ -103,6 +106,16 @@ class Importer:
                 content = ImportIssue(issue.id, draft, issue.criteria, "", issue.named_checks)
                 found.append(Sighting(issue.id, replace(issue.link, waits_on=rest), content))
         self._log.execute(TakeIn(found), TRACKER)
+
+    def _follow_rename(self, tracker: Tracker, tickets: list[Ticket]) -> bool:
+        """An id that we know from elsewhere shows that it is the same place, by a new name."""
+        issues = self._log.state.issues
+        known = (issues[self.keys[ticket.id]].link for ticket in tickets if ticket.id in self.keys)
+        if old := {link.source for link in known if link} - {tracker.source}:
+            ids = [each.link.id for each in issues if each.link and each.link.source in old]
+            self.relink(ids, source=tracker.source)
+            self._binding.follow_settings()
+        return bool(old)
 
     async def _read(self, tickets: Sequence[Ticket]) -> list[Wording]:
         def read() -> list[Wording]:
@@ -166,13 +179,13 @@ class Importer:
             ours=bool(before and self._is_ours(key, before, ticket)),
             wanted=ticket.wanted,
             filed_here=filed or filed_before,
-            outsider=self._outsider(ticket, draft.follows, filed or filed_before),
+            outsider="" if filed or filed_before else self._outsider(ticket),
+            claimed=one_line(ticket.claimed, 100),
             waits_on={id: one_line(name) for id, name in itertools.islice(outside, MOST_LABELS)},
         )
-        if known and draft == self.draft_of(known) and link.outsider == known.outsider:
+        if known and before and (draft, link.outsider) == (self.draft_of(known), before.outsider):
             return Sighting(key, link)
-        content = self._content(key, Wording(draft, words.criteria), "")
-        return Sighting(key, link, replace(content, named_checks=()) if link.outsider else content)
+        return Sighting(key, link, self._content(key, Wording(draft, words.criteria), ""))
 
     def _is_ours(self, key: str, before: Link, ticket: Ticket) -> bool:
         if links.alike(before.status, ticket.status):
@@ -182,13 +195,11 @@ class Importer:
         statuses = (write.category for write in waiting if isinstance(write, SetStatus))
         return any(links.alike(status, ticket.status) for status in statuses)
 
-    def _outsider(self, ticket: Ticket, follows: str | None, filed_here: bool) -> str:
-        state = self._log.state
-        trusted = {name.casefold().removeprefix("@") for name in state.config.tracker.trust}
-        if not (filed_here or ticket.member or ticket.author.casefold() in trusted):
-            return one_line(ticket.author, 60) or "its author"
-        # What an agent files while it reads a stranger's text is no safer than that text.
-        return state.issues[follows].outsider if follows else ""
+    def _outsider(self, ticket: Ticket) -> str:
+        trusted = {name.casefold().lstrip("@") for name in self._log.state.config.tracker.trust}
+        if ticket.member or ticket.author.casefold() in trusted:
+            return ""
+        return one_line(ticket.author, 60) or "an unknown person"
 
     def _content(self, key: str, words: Wording, cursor: str) -> ImportIssue:
         state = self._log.state

@@ -1,7 +1,7 @@
 """Asks the outside tracker what has changed, and the upstream branch what has arrived."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import msgspec
@@ -22,6 +22,7 @@ from acc.trackers.protocol import Tracker
 CURSOR = "tracker"
 # A deletion, or a blocker's end, shows in no list of changes. So each poll also reads a few issues.
 REREAD = 20
+MOST_UNLISTED = 200
 ASSIGNED_AT_ONCE = 100
 
 
@@ -47,6 +48,7 @@ class Poller:
         binding: Binding,
         importer: Importer,
         upstreams: Upstreams,
+        after_first_pass: Callable[[], None],
     ) -> None:
         self._log = log
         self._clock = clock
@@ -54,6 +56,7 @@ class Poller:
         self._binding = binding
         self._importer = importer
         self._upstreams = upstreams
+        self._after_first_pass = after_first_pass
         self._asked = asyncio.Event()
         self._turn = 0
         self.walk: Pass | None = None
@@ -117,8 +120,11 @@ class Poller:
             walk.seen.update(ticket.id for ticket in tickets)
         if walk.seen:
             self._importer.join_blockers()
-        if not walk.start.cursor:  # With a new filter, what was not listed is not wanted.
-            self._importer.relink(set(self._offered()) - walk.seen, wanted=False)
+        if not walk.start.cursor:  # What a first pass has not listed is closed, or not wanted.
+            unlisted = [id for id in self._offered() if id not in walk.seen]
+            await self._importer.refresh(tracker, unlisted[:MOST_UNLISTED])
+            self._importer.relink(unlisted[MOST_UNLISTED:], wanted=False)
+            self._after_first_pass()
         place = Place(walk.start.filter, walk.cursor)
         moved = Cursor(CURSOR, 0, msgspec.json.encode(place)) if place != walk.start else None
         self._log.execute(self._review(tracker), TRACKER, cursor=moved)
@@ -139,7 +145,11 @@ class Poller:
         return self.walk
 
     def _offered(self) -> Iterator[str]:
-        ours = filter(self._binding.owns, self._log.state.issues)
+        """First those that matter most."""
+        ours = sorted(
+            filter(self._binding.owns, self._log.state.issues),
+            key=lambda issue: not (issue.assignment or (issue.link and issue.link.filed_here)),
+        )
         return (issue.link.id for issue in ours if issue.link and issue.link.offered)
 
     def _review(self, tracker: Tracker) -> ReviewDrift:

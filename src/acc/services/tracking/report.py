@@ -42,6 +42,8 @@ class Drifted(Struct):
 
 class TrackerReport(TrackerStanding, kw_only=True):
     issues: int
+    """Without the canceled ones."""
+    labels: tuple[str, ...]
     writes: list[WaitingWrite]
     drift: list[Drifted]
     awaiting_upstream: list[str]
@@ -80,7 +82,8 @@ def whole(
     ]
     return TrackerReport(
         **asdict(brief),
-        issues=sum(map(binding.owns, state.issues)),
+        issues=sum(binding.owns(each) and each.state != "canceled" for each in state.issues),
+        labels=state.config.tracker.labels,
         writes=writes,
         drift=[Drifted(i.id, i.title, i.drift) for i in state.issues.newest_first() if i.drift],
         awaiting_upstream=[change.issue for change in statuses.awaiting_upstream(state)],

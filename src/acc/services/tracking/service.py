@@ -35,8 +35,8 @@ class Tracking:
         self._binding = binding = Binding(log, folder, egress, clock)
         self.importer = importer = Importer(log, outbox, binding)
         self.filing = Filing(log, clock, binding, importer)
-        self.poller = Poller(log, clock, outbox, binding, importer, upstreams)
-        self.courier = Courier(log, outbox, binding, importer, self.filing, project)
+        self.courier = courier = Courier(log, outbox, binding, importer, self.filing, project)
+        self.poller = Poller(log, clock, outbox, binding, importer, upstreams, courier.start_over)
 
     def follow_settings(self) -> None:
         """It waits for no network, and must follow at once: a dry run may just have begun."""

@@ -25,11 +25,15 @@ class Wording(NamedTuple):
 
 def read(draft: Draft, redactor: Redactor) -> Wording:
     """Slow for a long body, so not for the event loop. Redaction comes before any cut."""
+
+    def line(text: str, limit: int) -> str:
+        return one_line(redactor.text(" ".join(redactor.text(text).split())), limit)
+
     body = redactor.text(draft.body)
-    labels = (one_line(redactor.text(label), LONGEST_LABEL) for label in draft.labels)
+    labels = (line(label, LONGEST_LABEL) for label in draft.labels)
     draft = replace(
         draft,
-        title=one_line(redactor.text(draft.title), LONGEST_TITLE),
+        title=line(draft.title, LONGEST_TITLE),
         body=body if len(body) <= LONGEST_BODY else body[: LONGEST_BODY - len(CUT)] + CUT,
         labels=tuple(dict.fromkeys(filter(None, labels)))[:MOST_LABELS],
     )
