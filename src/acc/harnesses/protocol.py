@@ -37,6 +37,12 @@ class Fence(Struct, frozen=True):
     for_commits: list[Path]
     """The parts of the git folder that a commit writes."""
     hosts: list[str]
+    shown: tuple[Path, ...] = ()
+    """Folders inside hidden ones, which commands may read. Each is alone in its parent."""
+    ports: tuple[int, ...] = ()
+    """Those of the run's stack, on the host's 127.0.0.1. No other port there may be opened."""
+    prelude: Path | None = None
+    """For each command's shell to source first, inside the sandbox. It is named `.zshenv`."""
 
 
 class Brief(Struct, frozen=True, kw_only=True):

@@ -31,7 +31,7 @@ _ESCAPES = re.compile(rb"(?i)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-
 class Spec(msgspec.Struct):
     argv: list[str]
     cwd: str
-    helper: list[str] = []  # a second program, which is ended with the first
+    helpers: list[list[str]] = []  # more programs, which are ended with the first
     most_output: int | None = None  # in bytes, for each file: its beginning and its end are kept
 
 

@@ -89,8 +89,8 @@ class Run:
             with open(self._path(files.SPEC), "rb") as file:
                 spec = json.load(file)
             self._most_output = spec["most_output"]
-            if spec["helper"]:
-                self._spawn(spec["helper"], {2: self._their_ends[2]})
+            for helper in spec["helpers"]:
+                self._spawn(helper, {2: self._their_ends[2]})
             os.chdir(spec["cwd"])
             self._pid = self._spawn(spec["argv"], dict(enumerate(self._their_ends)))
         except (OSError, ValueError) as error:

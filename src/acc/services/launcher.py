@@ -19,7 +19,7 @@ from acc.harnesses.protocol import Brief
 from acc.kernel import Cursor, Log
 from acc.layout import DataFolder, write_private
 from acc.runner.handle import Runner, Spec
-from acc.services import fence
+from acc.services import fence, reach
 from acc.services.outfitter import Outfit, Outfitter
 from acc.services.prompts import Prompts
 from acc.tokens import Tokens
@@ -73,17 +73,22 @@ class Launcher:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         earlier = (state.runs[id] for id in assignment.runs)
         used = (each.usage for each in earlier if each.session == assignment.session)
+        env = outfit.env | preflight.agent_env(agent, os.environ)
+        walls = None
+        if not agent.unsandboxed:
+            env |= fence.variables(self._data)
+            walls = fence.around(worktree, git_dir, branch, self._data, config.sandbox, desk)
+        walls, helpers, notes = await reach.open_up(walls, env, runner.folder)
+        notes = [*outfit.notes, *notes]
         brief = Brief(
             nonce=f"{run.id}/{run.started}",
             agent=agent,
             provider=preflight.provider(config, agent, os.environ),
-            env=outfit.env
-            | preflight.agent_env(agent, os.environ)
-            | ({} if agent.unsandboxed else fence.variables(self._data)),
+            env=env,
             worktree=worktree,
             folder=runner.folder,
             home=home,
-            instructions="\n\n".join([self._prompts.instructions(assignment), *outfit.notes]),
+            instructions="\n\n".join([self._prompts.instructions(assignment), *notes]),
             guides=self._prompts.guides(worktree),
             prompt=self._prompts.opening(assignment),
             session=assignment.session,
@@ -91,9 +96,7 @@ class Launcher:
             may_edit=assignment.kind == "implement",
             mcp_url=await self._tools_url(),
             mcp_token=self._tokens.for_run(run.id),
-            fence=None
-            if agent.unsandboxed
-            else fence.around(worktree, git_dir, branch, self._data, config.sandbox, desk),
+            fence=walls,
         )
         harness = preflight.harness(run.harness)
         launch, opening = harness.launch(brief), harness.begin(brief)
@@ -117,7 +120,8 @@ class Launcher:
         env = {**brief.env, **git_env, **launch.env, "ACC_ISSUE": run.issue, "ACC_RUN": run.id}
         env["PATH"] = f"{hooks_folder / 'bin'}:{env.get('PATH', os.defpath)}"
         env["GIT_COMMITTER_NAME"] = committer
-        spec = Spec(launch.argv, str(worktree), self._notary(desk, committer) if desk else [])
+        helpers += [self._notary(desk, committer)] if desk else []
+        spec = Spec(launch.argv, str(worktree), helpers)
         # `acc kill-all` sets its marker before it looks for runs, so one of us sees the other.
         if not (state.runs[run.id].stopping or self._data.kill_switch.exists()):
             await runner.launch(spec, env, self._outfitter.secrets)

@@ -91,7 +91,10 @@ class ClaudeHarness(ClaudeStream):
             "settings.json": json.dumps(_settings(brief.fence) if brief.fence else {}),
             "instructions.md": brief.instructions_beyond("CLAUDE.md"),
         }
-        return Launch(argv=argv, env=SWITCHES | _billing(brief), files=files, litter=PLACEHOLDERS)
+        env = SWITCHES | _billing(brief)
+        if brief.fence and brief.fence.prelude:
+            env["CLAUDE_ENV_FILE"] = str(brief.fence.prelude)
+        return Launch(argv=argv, env=env, files=files, litter=PLACEHOLDERS)
 
 
 def mcp_config(brief: Brief) -> str:
@@ -121,10 +124,11 @@ def _settings(fence: Fence) -> dict[str, object]:
         "autoAllowBashIfSandboxed": False,
         "filesystem": {
             "denyRead": list(map(str, fence.hidden)),
+            "allowRead": list(map(str, fence.shown)),
             "denyWrite": list(map(str, fence.read_only)),
             "allowWrite": list(map(str, fence.writable + fence.for_commits)),
         },
-        "network": {"allowedDomains": fence.hosts},
+        "network": {"allowedDomains": [*fence.hosts, *(f"127.0.0.1:{n}" for n in fence.ports)]},
         "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in secrets]},
     }
     # The sandbox holds only commands. The file tools obey these rules.

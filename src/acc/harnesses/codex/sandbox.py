@@ -1,5 +1,6 @@
 """A fence, as a Codex permission profile."""
 
+import re
 from pathlib import Path
 
 from acc.harnesses.protocol import Brief
@@ -20,18 +21,30 @@ def prepare(brief: Brief, hide: Path) -> dict[str, object]:
     shared = [*fence.writable, *fence.for_commits]
     guarded = (folder / name for folder in shared if folder.is_dir() for name in GUARDED)
     writable = [brief.worktree, temp, *shared, *(path for path in guarded if not path.exists())]
+    # Inside a hidden folder, Codex shows only what is under a writable one.
+    writable += [path.parent for path in fence.shown]
     hidden = [*fence.hidden, *([hide] if hide.exists() else [])]
     return {
         "default_permissions": "acc",
         "permissions.acc.filesystem": _readable()
         | dict.fromkeys(map(str, writable), "write")
-        | dict.fromkeys(map(str, fence.read_only), "read")
+        | dict.fromkeys(map(str, [*fence.read_only, *fence.shown]), "read")
         | dict.fromkeys(map(str, hidden), "deny"),
         # Without the proxy, `enabled` would open the whole network.
         "features.network_proxy": True,
         "permissions.acc.network.enabled": True,
+        # Not `fence.ports`: Codex ignores the port in an entry, and would open all of 127.0.0.1.
         "permissions.acc.network.domains": dict.fromkeys(fence.hosts, "allow"),
         "shell_environment_policy.set.TMPDIR": str(temp),
+        **(_sourcing(fence.prelude) if fence.prelude else {}),
+    }
+
+
+def _sourcing(prelude: Path) -> dict[str, str]:
+    return {
+        # Bash expands this one.
+        "shell_environment_policy.set.BASH_ENV": re.sub(r"[$`\\]", r"\\\g<0>", str(prelude)),
+        "shell_environment_policy.set.ZDOTDIR": str(prelude.parent),
     }
 
 
