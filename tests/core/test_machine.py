@@ -21,6 +21,7 @@ from acc.core import (
     messages,
     narration,
     outcomes,
+    plans,
     proof,
     questions,
     queues,
@@ -32,6 +33,7 @@ from acc.core import (
     stalls,
     steering,
     strays,
+    studies,
     syncs,
     team,
     transcript,
@@ -50,6 +52,7 @@ from acc.core.config import (
 )
 from acc.core.handoff import Blocker, Handoff
 from acc.core.project import Configure
+from acc.core.reports import PlanItem
 from acc.core.state import State
 from acc.core.submissions import Criterion, Review
 from acc.core.transaction import Transaction, decode_event, replay
@@ -80,6 +83,7 @@ class World:
         self.state = State()
         self.now = 0
         self.log = []
+        self.kinds = ["plan", "research", "qa"] if seed % 4 == 0 else [None]
         self.given_to_paid = set()
         self.unheard = {}
         self.execute(Configure(CONFIG, "base"), OWNER)
@@ -122,7 +126,9 @@ class World:
     def steering(self):
         key = self.random.choice(KEYS)
         agent = self.random.choice(["", *CONFIG.agents])
-        yield dispatch.Assign(key, agent), OWNER
+        yield dispatch.Assign(key, agent, kind=self.random.choice(self.kinds)), OWNER
+        if plan := self.state.reports.get(self.state.issues[key].report or ""):
+            yield plans.EditPlan(key, plan.written_at, "", self.items()), OWNER
         yield dispatch.Assign(key, self.random.choice(["", "paid"])), OWNER
         yield self.random.choice(
             [
@@ -190,13 +196,32 @@ class World:
                 questions.AskHuman(self.often("Which?", "When?")),
                 messages.SendTeamMessage(self.random.choice(["a", "b", "all"]), str(self.now)),
             )
+            if self.state.assignments[run.assignment].is_study:
+                command = self.often(studies.PostReport("Found", "", self.items()), command)
             yield command, Actor("agent", run.agent, "mcp", run.id)
+
+    def items(self):
+        after = self.often("one", "two", self.random.choice(KEYS))
+        one = PlanItem(id="one", title=str(self.now), criteria=("x",), assignee="b")
+        return PlanItem(id="two", title="Two", criteria=("x",), depends_on=(after,)), one
+
+    def filing(self, plan):
+        key = f"{plan.id}-{len(plan.keys)}"
+        if len(plan.keys) == len(plan.items):
+            return plans.QueuePlan(plan.id)
+        item = plan.items[len(plan.keys)]
+        if self.state.issues.get(key):
+            return plans.RecordItem(plans.ItemFiled(plan.id, item.id, key))
+        self.given_to_paid.add(key)
+        blockers = tuple(plan.keys.get(name, name) for name in item.depends_on)
+        return issues.ImportIssue(key, issues.Draft(key, blocked_by=blockers), ("x",), key)
 
     def services(self):
         state = self.state
         commands = [command for command, at in agenda.commands(state) if at <= self.now]
         if waiting.next_start(state):
             commands.append(dispatch.Dispatch())
+        commands += [self.filing(p) for p in state.reports.live() if p.stage == "filing"]
         commands += map(self.supervise, state.runs.live())
         for submission in state.submissions.live():
             if submission.stage == "checking":
@@ -243,7 +268,7 @@ class World:
                 ]
             )
         return self.often(
-            outcomes.FinishRun(run.id, "succeeded", work=work),
+            outcomes.FinishRun(run.id, "succeeded", work=work, last_words=self.often("So", "")),
             outcomes.FinishRun(run.id, "failed", self.often("conversation_lost", "crashed")),
             approvals.Observe(run.id, [transcript.Finished()]),
             approvals.Observe(run.id, facts, {asked.request: approvals.Concern("is odd")}),
@@ -343,10 +368,11 @@ class World:
             for d in state.decisions.live()
             if d.issue == issue.id and d.kind not in ("approval", "cost")
         ]
-        assert len(submissions) <= 1
+        reports = [report for report in state.reports.live() if report.issue == issue.id]
+        assert len(submissions + reports) <= 1
         assert len([d for d in asked if d.kind != "question"]) <= 1
         if issue.state in ("backlog", "selected", "canceled") or issue.landed:
-            assert not (assignments or submissions or asked)
+            assert not (assignments or submissions or reports or asked)
         elif issue.state == "stalled":
             [assignment] = assignments
             assert assignment.status in ("resting", "running")
@@ -357,7 +383,7 @@ class World:
         else:
             working = any(a.status in ("queued", "running") for a in assignments)
             proving = any(s.stage in ("checking", "merging", "landing") for s in submissions)
-            assert working or proving or asked
+            assert working or proving or asked or any(r.stage != "deciding" for r in reports)
 
 
 @pytest.mark.parametrize("batch", range(4))
@@ -375,8 +401,9 @@ def test_random_days_keep_the_promises_and_replay_to_the_same_state(batch):
         reached |= {
             each.event.state for each in world.log if isinstance(each.event, issues.IssueMoved)
         }
+        reached |= {report.stage for report in world.state.reports}
     assert reached >= {"verified", "blocked", "failed", "canceled", "changes_requested", "stalled"}
-    assert "deployed" in reached
+    assert reached >= {"deployed", "under_way", "accepted"}
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ SECTIONS = {
     "waiting": "Waiting for you",
     "stuck": "Stuck",
     "merged": "Merged",
+    "reported": "Done with a report",
     "unreleased": "To release",
     "under_way": "Under way",
     "filed": "New issues",

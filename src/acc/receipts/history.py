@@ -65,7 +65,10 @@ class History:
             if submission.issue == issue.id:
                 return submission
         cause = f"{issue.id} is {issue.state}, and no work on it has been handed off."
-        raise Refusal("no_evidence", cause, "Ask again after the handoff.")
+        remedy = (
+            "A plan or a report has no receipt." if issue.report else "Ask again after the handoff."
+        )
+        raise Refusal("no_evidence", cause, remedy)
 
     def revert_of(self, submission: Submission) -> Update | None:
         wanted = ("revert", submission.id, "merged")

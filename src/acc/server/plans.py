@@ -44,6 +44,8 @@ class ReportDetail(Struct, kw_only=True):
     text: str
     items: tuple[PlanItem, ...]
     in_words: str
+    billing: list[str]
+    """The agents whose work costs money."""
     keys: dict[str, str]
     version: int
     decision: str | None
@@ -66,6 +68,7 @@ def routes(daemon: Daemon) -> list[Any]:
             text=written.text,
             items=written.items,
             in_words=plan_rules.describe(state, written.items),
+            billing=list(filter(state.config.bills, state.config.agents)),
             keys=report.keys,
             version=report.written_at,
             decision=next((each.id for each in decisions.pending(state, report.id)), None),

@@ -37,6 +37,8 @@ class Incident(Struct):
 class Digest(Struct):
     since: float
     merged: list[Line]
+    reported: list[Line]
+    """Done with no commit of their own."""
     stuck: list[Line]
     """Failed, stalled or blocked."""
     waiting: list[Line]
@@ -55,6 +57,7 @@ def compose(state: State, since: float, events: list[Applied]) -> Digest:
     found = Digest(
         since,
         merged=[],
+        reported=[],
         stuck=[],
         waiting=[],
         under_way=[],
@@ -72,7 +75,7 @@ def compose(state: State, since: float, events: list[Applied]) -> Digest:
                     found.merged.append(_line(issue, state.submissions[issue.submission].done))
             case ReportAdvanced(stage="accepted"):
                 report = state.reports[event.report]
-                found.merged.append(
+                found.reported.append(
                     _line(state.issues[report.issue], f"{report.kind}: {report.summary}")
                 )
             case IssueImported() if event.draft.follows and not stamp.actor.startswith("human"):

@@ -99,7 +99,7 @@ export function AgentCard({ name, config, status }: Props) {
         {work.map(
           (each) =>
             each.status === "resting" &&
-            each.kind === "implement" && <Stuck key={each.id} id={each.issue} />,
+            each.kind !== "review" && <Stuck key={each.id} id={each.issue} />,
         )}
       </ul>
       <Preflight report={report} moving={!!moving?.from.agent} />
@@ -163,8 +163,8 @@ function Next({ name, queue, status, reviews }: NextProps) {
               className={place !== null && others[place] === each ? "drop-before" : ""}
             >
               <Movable id={each.issue} from={{ agent: name, index }}>
-                {each.kind === "review" ? (
-                  <Badge>Review</Badge>
+                {each.kind !== "implement" ? (
+                  <Badge>{each.kind === "qa" ? "QA" : spoken(each.kind)}</Badge>
                 ) : (
                   each.runs.length > 0 && <Badge>Rework</Badge>
                 )}

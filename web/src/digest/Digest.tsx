@@ -17,6 +17,7 @@ const PARTS = {
   waiting: "Waiting for you",
   stuck: "Stuck",
   merged: "Merged",
+  reported: "Done with a report",
   unreleased: "Awaiting release",
   under_way: "Under way",
   filed: "New issues",

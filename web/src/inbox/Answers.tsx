@@ -22,6 +22,8 @@ const VERBS: Record<string, [yes: string, no: string]> = {
   red_check: ["Run it again", "Have the author fix it"],
   rework: ["Let it try again", "Cancel the issue"],
   tracker_backlog: ["Send them", "Drop them"],
+  plan: ["Queue it", "Send back"],
+  report: ["Accept", "Send back"],
   alert: ["Accept", "Send back"],
 };
 const WITHOUT_WORDS = "With no reason it is shelved, since the author could only guess.";
@@ -71,8 +73,9 @@ export function Answers({ item, diff, retry, onAnswered }: Props) {
       ? sendComments(item.issue as string)
       : ask({
           title: `${no}: ${item.issue ?? item.id}`,
-          text:
-            item.evidence && ["merge", "review"].includes(item.kind) ? WITHOUT_WORDS : undefined,
+          text: ["merge", "review", "plan", "report"].includes(item.kind)
+            ? WITHOUT_WORDS
+            : undefined,
           words: ["rework", "tracker_backlog"].includes(item.kind)
             ? "Reason (optional)"
             : "What should the agent know?",

@@ -10,6 +10,7 @@ import type { Item } from "../engine/schema";
 import { Proof, Verdicts } from "../evidence/Proof";
 import { actionsOn } from "../issues/actions";
 import { IssueLink } from "../issues/IssueLink";
+import { ReportView } from "../issues/ReportView";
 import { count, spoken, visible, when } from "../ui/format";
 import { Badge } from "../ui/marks";
 import { Notice } from "../ui/Notice";
@@ -28,12 +29,10 @@ export function ItemView({ item, onAnswered }: { item: Item; onAnswered(): void 
     issue && { ...issue, checks: issue.checks.filter((each) => each.subject === submission) };
   const evidence = item.evidence || last;
   const needsDiff = item.evidence && ["merge", "review"].includes(item.kind);
-  const diff =
-    !needsDiff || shown === item.evidence?.sha
-      ? "shown"
-      : shown === undefined
-        ? "loading"
-        : "missing";
+  const isReport = ["plan", "report"].includes(item.kind);
+  const isLoading = isReport ? shown !== item.id : needsDiff && shown === undefined;
+  const isMissing = needsDiff && shown !== item.evidence?.sha;
+  const diff = isLoading ? "loading" : isMissing ? "missing" : "shown";
   const run = issue?.runs.at(-1);
   const retry =
     issue && item.kind === "alert" && actionsOn(issue).find((each) => each.option === "retry");
@@ -65,9 +64,10 @@ export function ItemView({ item, onAnswered }: { item: Item; onAnswered(): void 
         )}
         {item.drift && <Notice tone="warn" text={`It is ${item.drift}.`} />}
         {evidence && <Verdicts evidence={evidence} />}
-        <Detail item={item} />
+        {!isReport && <Detail item={item} />}
         {item.remedy && <Notice tone="info" text={item.remedy} />}
       </div>
+      {isReport && item.issue && <ReportView id={item.issue} onShown={setShown} />}
       {evidence && <Proof evidence={evidence} />}
     </div>
   );
@@ -79,7 +79,7 @@ export function ItemView({ item, onAnswered }: { item: Item; onAnswered(): void 
       ) : (
         <>
           <Scroll label="Details">{lead}</Scroll>
-          {run && (
+          {run && !isReport && (
             <section className="context">
               <h3 className="muted">
                 What led to it: {run.agent} in {run.id}

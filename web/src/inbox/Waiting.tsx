@@ -6,9 +6,11 @@ import {
   GitMerge,
   type LucideIcon,
   MessageCircleQuestion,
+  NotebookText,
   ShieldQuestion,
   Signpost,
   Siren,
+  Workflow,
 } from "lucide-react";
 import { useMemo } from "react";
 import { Link } from "wouter";
@@ -25,6 +27,8 @@ const ICONS: Record<string, LucideIcon> = {
   question: MessageCircleQuestion,
   approval: ShieldQuestion,
   cost: CircleDollarSign,
+  plan: Workflow,
+  report: NotebookText,
   alert: Bell,
 };
 

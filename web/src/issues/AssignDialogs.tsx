@@ -4,13 +4,14 @@ import { useEffect, useState } from "react";
 import { useAnswer, usePreflight } from "../engine/answers";
 import { api, command, ofIssue, Refusal } from "../engine/api";
 import { mirror, useProject, useRecord } from "../engine/mirror";
-import type { Terms } from "../engine/schema";
+import type { PlanItem, Terms } from "../engine/schema";
 import { Button } from "../ui/Button";
 import { FormDialog, showDialog, type Values } from "../ui/dialogs";
-import { Field } from "../ui/Field";
+import { Field, Options } from "../ui/Field";
 import { count, lines } from "../ui/format";
 import { Refused } from "../ui/Notice";
 import { attempt, toast } from "../ui/toasts";
+import { KINDS } from "./PlanDialogs";
 import { Preflight } from "./Preflight";
 
 const REFUSALS_TOLD = 5;
@@ -23,9 +24,10 @@ export function AssignDialog({ keys }: { keys: string[] }) {
 
   async function assign(values: Values) {
     const held = values("via") === "prompt";
+    const kind = (values("kind") || null) as PlanItem["kind"] | null;
     const refused = new Map<string, Refusal>();
     for (const issue of left) {
-      await command("assign", { issue, agent, held, ...termsIn(values) }).catch((error) => {
+      await command("assign", { issue, agent, held, kind, ...termsIn(values) }).catch((error) => {
         if (only) throw error;
         refused.set(issue, Refusal.of(error));
       });
@@ -63,6 +65,11 @@ export function AssignDialog({ keys }: { keys: string[] }) {
         help={report?.why && `${report.agent}: ${report.why}.`}
       />
       <Preflight report={report} />
+      <Field label="Kind of work">
+        <select name="kind">
+          <Options of={{ "": "By the agent's role", ...KINDS, plan: "Plan" }} />
+        </select>
+      </Field>
       <TermsFields />
       <label className="check">
         <input type="checkbox" name="auto_merge" />

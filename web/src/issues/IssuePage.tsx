@@ -20,6 +20,7 @@ import { lastOpened } from "./IssueViews";
 import { Lifecycle } from "./Lifecycle";
 import { Properties } from "./Properties";
 import { Releases } from "./Releases";
+import { ReportView } from "./ReportView";
 import { groupOf } from "./states";
 
 const UP_FRONT: (string | undefined)[] = [
@@ -120,6 +121,7 @@ function Overview({ issue }: { issue: IssueDetail }) {
             )}
           </div>
           {issue.body.trim() && <Markdown text={issue.body} />}
+          {issue.report && <ReportView id={issue.key} />}
           {issue.handoff && (
             <Section
               title={
@@ -129,7 +131,9 @@ function Overview({ issue }: { issue: IssueDetail }) {
               <Verdicts evidence={evidence} />
             </Section>
           )}
-          <Proof evidence={evidence} earlier={earlier} />
+          {(issue.kind ?? "implement") === "implement" && (
+            <Proof evidence={evidence} earlier={earlier} />
+          )}
           <Releases issue={issue} />
           <Section title="Activity">
             <IssueTimeline id={issue.key} />

@@ -1,4 +1,4 @@
-import { CircleDot, Plus, SearchX, UserPlus } from "lucide-react";
+import { CircleDot, Plus, SearchX, UserPlus, Workflow } from "lucide-react";
 import { useDeferredValue, useMemo, useRef } from "react";
 import { mirror, useProject, useTable, useVersion } from "../engine/mirror";
 import type { Issue } from "../engine/schema";
@@ -12,6 +12,7 @@ import { Page, Tabs, useQuery } from "../ui/Page";
 import { AssignDialog } from "./AssignDialogs";
 import { newIssue } from "./IssueForm";
 import { Board, type Grouped, List } from "./IssueViews";
+import { newGoal } from "./PlanDialogs";
 import { Selection } from "./Selection";
 import { matching } from "./search";
 import { byPriority, GROUPS, groupOf, PRIORITIES } from "./states";
@@ -40,7 +41,8 @@ export function Issues() {
     />
   );
   // The others are to be read first, and chosen one by one.
-  const plain = groups.backlog?.filter((each) => !each.outsider && !each.drift && !each.link?.claimed) ?? [];
+  const plain =
+    groups.backlog?.filter((each) => !each.outsider && !each.drift && !each.link?.claimed) ?? [];
   const backlog = plain.reverse().sort(byPriority);
   const tools = (
     <>
@@ -52,6 +54,9 @@ export function Issues() {
           Assign {number(backlog.length)}…
         </Button>
       )}
+      <Button icon={Workflow} onClick={newGoal}>
+        Plan a goal…
+      </Button>
       <Button icon={Plus} tone="primary" onClick={newIssue}>
         New issue
       </Button>

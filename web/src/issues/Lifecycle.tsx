@@ -15,10 +15,21 @@ const STEPS: [string, State[]][] = [
   ["Verified", ["verified"]],
 ];
 
+/** Work without commits has no use for these. */
+const SKIPPED: Record<string, string[]> = {
+  plan: ["Checks", "Merged"],
+  research: ["Checks", "Approved", "Merged"],
+  qa: ["Checks", "Approved", "Merged"],
+};
+
 export function Lifecycle({ issue, handedOff }: { issue: IssueDetail; handedOff: boolean }) {
   const { state, needs, releases, review, runs } = issue;
   const released = needs.length + releases.length > 0;
-  const steps = STEPS.filter(([name]) => released || !["Candidate", "Deployed"].includes(name));
+  const skipped = [
+    ...(released ? [] : ["Candidate", "Deployed"]),
+    ...(SKIPPED[issue.kind ?? ""] ?? []),
+  ];
+  const steps = STEPS.filter(([name]) => !skipped.includes(name));
   const group = groupOf(state);
   // Stuck work is off the road, so it is drawn where it left it.
   const left: State = handedOff

@@ -12,6 +12,7 @@ import {
   Settings2,
   SquareTerminal,
   SunMoon,
+  Workflow,
 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
@@ -26,6 +27,7 @@ import { KindIcon, useWaiting } from "../inbox/Waiting";
 import { actionsOn, issueInView } from "../issues/actions";
 import { newIssue } from "../issues/IssueForm";
 import { issuePath } from "../issues/IssueLink";
+import { newGoal } from "../issues/PlanDialogs";
 import { matching } from "../issues/search";
 import { StateIcon } from "../issues/states";
 import { editAgent } from "../settings/AgentForm";
@@ -122,6 +124,7 @@ function useChoices(query: string, inView: string | null): Record<string, Choice
     Commands: [
       ...some([
         { label: "New issue", icon: Plus, hint: "C", run: newIssue },
+        { label: "Plan a goal…", icon: Workflow, run: newGoal },
         stopped
           ? { label: "Release Stop all", icon: Play, run: release }
           : { label: "Stop all…", icon: OctagonX, run: stopAll },
