@@ -125,7 +125,7 @@ def _from_toml(text: str, found: dict[str, Any]) -> dict[str, Any]:
 def _lines(found: dict[str, Any]) -> Iterator[str]:
     key = found["issue"]
     yield output.styled(f"{key}  {found['summary']}", "bold")
-    yield from output.indented(found["text"], "  ")
+    yield from output.indented(found["text"], "  > ")
     yield from ["", *output.indented(found["in_words"], "  "), ""]
     if found["decision"]:
         yield f"Edit it: acc plan {key} --edit"

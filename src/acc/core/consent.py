@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
-from acc.core import checks, decisions, labels, quality, scrutiny
+from acc.core import checks, decisions, labels, quality, reports, scrutiny
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.issues import Issue
 from acc.core.quoting import one_line
@@ -36,7 +36,7 @@ class PermissionUsed(Event, frozen=True):
 
 
 class SetAutoMerge(Command, frozen=True):
-    """For these issues, whatever their labels."""
+    """For these issues, whatever their labels, and for those of their plans."""
 
     issues: Annotated[tuple[str, ...], Meta(max_length=10_000)]
     allowed: bool = True
@@ -44,7 +44,9 @@ class SetAutoMerge(Command, frozen=True):
     """Pass over those that the owner has excepted."""
 
     def decide(self, ctx: Context) -> Events:
-        for issue in map(ctx.state.issues.__getitem__, self.issues):
+        plans = filter(None, (reports.open_for(ctx.state, key) for key in self.issues))
+        planned = [key for plan in plans for key in plan.keys.values()]
+        for issue in map(ctx.state.issues.__getitem__, (*self.issues, *planned)):
             is_spared = issue.landed or (self.in_bulk and _is_excepted(ctx.state, issue))
             if issue.auto_merge != self.allowed and not is_spared:
                 yield AutoMergeSet(issue.id, self.allowed)

@@ -82,7 +82,7 @@ def offer(ctx: Context, run: Run, last_words: str) -> Events:
             issue=report.issue,
             subject=report.id,
             bound_to=str(report.written_at),
-            title=f"Accept {run.agent}'s {NAMES[report.kind]}, and close it: {report.summary}",
+            title=f"Close it with {run.agent}'s {NAMES[report.kind]}: {report.summary}",
         )
 
 

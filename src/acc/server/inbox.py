@@ -42,6 +42,8 @@ def routes(daemon: Daemon) -> list[Any]:
         detail = decision.detail
         if report := state.reports.get(decision.subject):
             text = daemon.engine.event(report.written_at, Reported).text
+            # Quoted beside a plan, so that no line of it can pass for an item.
+            text = "\n".join(f"> {line}" for line in text.splitlines()) if detail else text
             detail = f"{text.strip()}\n\n{detail}".strip()
         return Item(
             id=decision.id,

@@ -52,13 +52,15 @@ export function IssuePage({ id, tab }: { id: string; tab?: string }) {
   );
   const tools = issue && (
     <>
-      <Tabs
-        label="Parts of the issue"
-        tabs={[
-          { label: "Overview", href: issuePath(id), current: !tab },
-          { label: "Changes", href: `${issuePath(id)}/changes`, current: tab === "changes" },
-        ]}
-      />
+      {(issue.kind ?? "implement") === "implement" && (
+        <Tabs
+          label="Parts of the issue"
+          tabs={[
+            { label: "Overview", href: issuePath(id), current: !tab },
+            { label: "Changes", href: `${issuePath(id)}/changes`, current: tab === "changes" },
+          ]}
+        />
+      )}
       {first && (
         <Button tone="primary" icon={first.icon} onClick={first.run}>
           {first.label}
