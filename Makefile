@@ -1,8 +1,9 @@
-PYTHON ?= python3
+# Graphify has no build for a later Python yet. All else runs on those too.
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BIN := .venv/bin
-CLIS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 \
-	opencode-ai@1.19.5
-PNPM := pnpm@10.34.11
+CLIS := @anthropic-ai/claude-code@2.1.361 @openai/codex@0.182.0 @google/gemini-cli@0.72.0 \
+	opencode-ai@1.19.6
+PNPM := pnpm@12.31.0
 OCTOKIT := @octokit/openapi@24.0.0
 LINEAR := @linear/sdk@104.2.0
 REAL = real and not slow
@@ -53,8 +54,8 @@ constraints: .venv/.created
 
 .venv/.created:
 	@scripts/need git:git $(PYTHON):python3 npm:npm
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
-		{ echo "One Connect needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14))' || \
+		{ echo "One Connect needs Python 3.14 or later. Name one: make PYTHON=python3.15"; exit 1; }
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/need :python3-venv
 	$(PYTHON) -m venv .venv
 	@touch $@

@@ -7,7 +7,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-REMEDY = "Building the dashboard needs npm, with Node.js 20.19 or later. A built wheel does not."
+REMEDY = "Building the dashboard needs npm, with Node.js 26 or later. A built wheel does not."
 
 
 class DashboardHook(BuildHookInterface[Any]):
