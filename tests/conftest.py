@@ -6,7 +6,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.docker_bed", "tests.support.project", "tests.support.remote"]
+pytest_plugins = [
+    "tests.support.docker_bed",
+    "tests.support.forks",
+    "tests.support.project",
+    "tests.support.remote",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -20,6 +25,10 @@ def folder():
     path = Path(tempfile.mkdtemp(dir=cache)).resolve()
     yield path
     shutil.rmtree(path, ignore_errors=True)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cold: `project` starts its programs anew, and forks none")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.cold
+
 ROOT = Path(__file__).parents[1]
 BUILT = shutil.ignore_patterns("dashboard", "node_modules")
 

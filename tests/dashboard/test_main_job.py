@@ -3,10 +3,13 @@
 import re
 import subprocess
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import drag, press
 from tests.support.project import until
+
+pytestmark = pytest.mark.cold
 
 AUTHOR = """
 if agent.resumed:

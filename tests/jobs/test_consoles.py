@@ -170,6 +170,7 @@ def test_activity_pauses_after_each_message_queues_nothing_and_rests_when_idle()
     asyncio.run(story())
 
 
+@pytest.mark.cold
 def test_consoles_that_do_not_read_hold_no_transcript_in_memory(project):
     script = """
         line = json.dumps({"type": "assistant", "message": {"content": "word " * 60}})

@@ -12,6 +12,8 @@ import pytest
 from acc.layout import DataFolder
 from tests.support.project import until
 
+pytestmark = pytest.mark.cold
+
 
 def only_on_path(project, *names):
     """So that no coding tool that is on this machine can be found."""

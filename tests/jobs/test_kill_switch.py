@@ -8,6 +8,8 @@ import pytest
 
 from tests.support.project import is_alive, until
 
+pytestmark = pytest.mark.cold
+
 STUBBORN = """
 if agent.resumed:
     work(f"src/{agent.issue}")

@@ -3,11 +3,14 @@
 import json
 import sqlite3
 
+import pytest
+
 from tests.support.project import until
 
 BODY = "Some words.\r\n\r\n## Acceptance criteria\r\n- [ ] It works\r\n"
 
 
+@pytest.mark.cold
 def test_an_issue_is_proved_reviewed_and_merged(project):
     project.agent("dev", "work()").reviewer()
     (project.root / "src/app.txt").write_text("the owner's unsaved edit\n")

@@ -2,6 +2,10 @@ import re
 import sys
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.cold
+
 GUIDE = (Path(__file__).parents[2] / "docs/adding-a-harness.md").read_text()
 PROGRAM = """
 import json, subprocess

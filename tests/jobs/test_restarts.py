@@ -6,7 +6,11 @@ import shutil
 import signal
 import subprocess
 
+import pytest
+
 from tests.support.project import is_alive, until
+
+pytestmark = pytest.mark.cold
 
 
 def test_a_crash_in_mid_run_loses_no_line_and_repeats_none(project):

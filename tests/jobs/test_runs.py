@@ -3,6 +3,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import pytest
 
 from tests.support.project import is_alive, until
 
@@ -215,6 +216,7 @@ def test_work_waits_for_a_slot_and_says_so(project):
     project.reaches("in_review", "ACC-2")
 
 
+@pytest.mark.cold
 def test_no_secret_is_in_anything_that_we_write(project):
     """Field case 29."""
     key, passed = "plain-words-as-a-key", "more plain words"

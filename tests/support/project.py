@@ -26,6 +26,8 @@ HTTP = httpx.Client(
     timeout=PATIENCE,
     limits=httpx.Limits(max_keepalive_connections=0),
 )
+PROGRAM = (sys.executable, "-P", "-m", "acc")
+CLOCK = Path(__file__).with_name("clock.py")
 CHECK = "sh check.sh"
 FILES = {"check.sh": "! grep -r BUG src\n", "src/app.txt": "one\n", "docs/guide.txt": "guide\n"}
 
@@ -75,12 +77,13 @@ def is_alive(pid):
 
 
 class Project:
-    def __init__(self, folder):
+    def __init__(self, folder, forks=None):
         self.folder = folder
+        self.forks = forks
         self.root = folder / "repo"
         self.home = folder / "home"
         self.data = DataFolder(folder / "data")
-        self.program = [sys.executable, "-P", "-m", "acc"]
+        self.program = [*PROGRAM]
         self.skipped = None
         self.env = {
             "PATH": "/usr/local/bin:/usr/bin:/bin",
@@ -144,7 +147,9 @@ class Project:
 
     def up(self):
         self.save_config()
-        if self.skipped is None:
+        if self._can_fork():
+            self._up_by_fork()
+        elif self.skipped is None:
             self.acc("up", "--detach")
         else:
             self._up_on_fake_clock()
@@ -163,12 +168,27 @@ class Project:
     def now(self):
         return time.time() + (self.skipped or 0)
 
+    def _can_fork(self):
+        return self.forks and self.program == [*PROGRAM] and self.forks.suit(self.env)
+
+    def _up_by_fork(self):
+        """As `acc up --detach` starts it."""
+        program = ["-m", "acc.server"] if self.skipped is None else [CLOCK, self.folder / "skipped"]
+        self.data.path.mkdir(mode=0o700, exist_ok=True)
+        log = os.open(self.data.log, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+        reading, writing = os.pipe()
+        files = [os.open(os.devnull, os.O_RDONLY), log, os.dup(log), writing]
+        arguments = [*program, self.root, "--report-to", "3"]
+        _, exit_code = self.forks.daemon.start(arguments, self.data.path, self.env, files)
+        with exit_code, open(reading) as pipe:
+            reply = json.loads(pipe.read() or "{}")
+        assert "url" in reply, reply or self.data.log.read_text()
+
     def _up_on_fake_clock(self):
         self.data.path.mkdir(exist_ok=True)
-        program = [sys.executable, "-P", Path(__file__).with_name("clock.py")]
         with self.data.log.open("ab") as log:
             daemon = subprocess.Popen(
-                [*program, self.folder / "skipped", self.root],
+                [sys.executable, "-P", CLOCK, self.folder / "skipped", self.root],
                 env=self.env,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -185,6 +205,9 @@ class Project:
         until(lambda: not self.data.is_served())
 
     def run(self, *arguments, cwd=None, input=""):
+        if self._can_fork():
+            command = ["-m", "acc", *arguments]
+            return self.forks.cli.run(command, cwd or self.root, self.env, input, PATIENCE)
         return subprocess.run(
             [*self.program, *arguments],
             cwd=cwd or self.root,
@@ -295,6 +318,8 @@ class Project:
 
 
 @pytest.fixture
-def project(folder):
-    with contextlib.closing(Project(folder)) as project:
+def project(folder, request):
+    is_cold = any(map(request.node.get_closest_marker, ("cold", "real")))
+    forks = None if is_cold else request.getfixturevalue("forks")
+    with contextlib.closing(Project(folder, forks)) as project:
         yield project

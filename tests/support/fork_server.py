@@ -1,0 +1,72 @@
+"""Usage: python fork_server.py MODULE...
+
+Imports the modules once, then forks a program for each request on its input, which is a socket.
+A request brings descriptors: the program's own, and last a pipe for its pid and its exit code.
+"""
+
+import gc
+import importlib
+import json
+import os
+import runpy
+import select
+import socket
+import sys
+from contextlib import suppress
+
+
+def serve():
+    """Returns only in a new process, with the arguments that it is to run."""
+    requests, replies = socket.socket(fileno=0), {}
+    while True:
+        ready = select.select([requests, *replies], [], [])[0][0]
+        if ready is not requests:
+            reap(ready, *replies.pop(ready))
+            continue
+        message, descriptors, *_ = socket.recv_fds(requests, 1 << 20, 8)
+        if not message:
+            os._exit(0)
+        *files, reply = descriptors
+        if not (pid := os.fork()):
+            requests.detach()
+            return become(files, **json.loads(message))
+        for file in files:
+            os.close(file)
+        replies[os.pidfd_open(pid)] = pid, reply
+        tell(reply, pid)
+
+
+def reap(pidfd, pid, reply):
+    tell(reply, os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+    os.close(reply)
+    os.close(pidfd)
+
+
+def tell(reply, number):
+    with suppress(BrokenPipeError):  # nobody waits for a daemon
+        os.write(reply, b"%d\n" % number)
+
+
+def become(files, arguments, cwd, env):
+    os.setsid()
+    for number, file in enumerate(files):
+        os.dup2(file, number)
+    os.closerange(len(files), os.sysconf("SC_OPEN_MAX"))
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    return arguments
+
+
+if __name__ == "__main__":
+    gc.disable()
+    for name in sys.argv[1:]:
+        importlib.import_module(name)
+    gc.freeze()  # or each fork would copy every page that its collector looks at
+    gc.enable()
+    sys.argv = serve()
+    if sys.argv[0] == "-m":
+        del sys.argv[0]
+        runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+    else:
+        runpy.run_path(sys.argv[0], run_name="__main__")
