@@ -1,11 +1,10 @@
-"""Usage: python fork_server.py MODULE...
+"""Usage: python fork_server.py CODE
 
-Imports the modules once, then forks a program for each request on its input, which is a socket.
+Runs the code once, then forks a program for each request on its input, which is a socket.
 A request brings descriptors: the program's own, and last a pipe for its pid and its exit code.
 """
 
 import gc
-import importlib
 import json
 import os
 import runpy
@@ -60,8 +59,7 @@ def become(files, arguments, cwd, env):
 
 if __name__ == "__main__":
     gc.disable()
-    for name in sys.argv[1:]:
-        importlib.import_module(name)
+    exec(sys.argv[1], {})
     gc.freeze()  # or each fork would copy every page that its collector looks at
     gc.enable()
     sys.argv = serve()

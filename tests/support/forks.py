@@ -19,22 +19,30 @@ import pytest
 
 ENV = {"HOME": "/nonexistent", "LANG": "C.UTF-8"}
 READ_AT_START = ("PYTHON", "LANG", "LC_", "LD_", "TZ", "OTEL_")
-# One that is missing here only costs time.
-DAEMON_MODULES = """
-    uvloop acc.server.process acc.server.mcp acc.services.examiner acc.harnesses.scripted
-    acc.runtimes.bubblewrap acc.trackers.local anyio._backends._asyncio litestar._kwargs
-    litestar.middleware._internal.exceptions litestar.plugins.attrs litestar.plugins.pydantic
-    uvicorn.protocols.http.httptools_impl uvicorn.protocols.websockets.websockets_sansio_impl
+# What every daemon would do for itself. Whatever is missing here only costs time.
+WARM_DAEMON = """
+from unittest.mock import Mock
+
+import anyio._backends._asyncio, uvicorn.protocols.http.auto, uvloop
+import uvicorn.protocols.websockets.websockets_sansio_impl
+import acc.server.mcp, acc.server.process, acc.services.examiner
+from acc import plugins
+
+acc.server.app.api(Mock())
+acc.services.prompts.Prompts(Mock(), Mock(), Mock())
+plugins.load("harnesses", "scripted")
+plugins.load("runtimes", "bubblewrap")
+plugins.load("trackers", "local")
 """
 
 
 class ForkServer:
-    def __init__(self, *modules):
+    def __init__(self, warm_up):
         self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
             # Pipes, because Python decides how to treat its standard streams as it starts.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", Path(__file__).with_name("fork_server.py"), *modules],
+                [sys.executable, "-P", Path(__file__).with_name("fork_server.py"), warm_up],
                 stdin=theirs,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -88,7 +96,7 @@ class Forks:
     """Two servers, so that the CLI cannot come to lean on what only the daemon imports."""
 
     def __init__(self):
-        self.cli, self.daemon = ForkServer("acc.cli"), ForkServer(*DAEMON_MODULES.split())
+        self.cli, self.daemon = ForkServer("import acc.cli"), ForkServer(WARM_DAEMON)
 
     def suit(self, env):
         """Whether a fork would be in time to obey all of `env`."""
