@@ -19,11 +19,13 @@ from acc.services.checker import Checker
 from acc.services.chores import Chores
 from acc.services.clashes import Clashes
 from acc.services.cleaner import Cleaner
+from acc.services.code_graph import CodeGraph
 from acc.services.collector import Collector
 from acc.services.desk import Desk
 from acc.services.disk import Disk
 from acc.services.errands import Errands
 from acc.services.feed import Feed
+from acc.services.graph_queries import GraphQueries
 from acc.services.handwork import Handwork
 from acc.services.holds import Holds
 from acc.services.keep_awake import KeepAwake
@@ -121,6 +123,7 @@ class Daemon:
         self.disk = Disk(log, clock, data, repository, self.cleaner)
         self.notifier = Notifier(log, clock, data, egress, checkout.root.name)
         clashes = Clashes(log, worktrees, folder / "trial-merge")
+        self.graph = CodeGraph(log, repository, data.graph_worktree(checkout), data.kill_switch)
         services: list[Service] = [
             Rules(log, clock, self.disk),
             supervisor,
@@ -141,9 +144,11 @@ class Daemon:
             self.disk,
             self.notifier,
             clashes,
+            self.graph,
             KeepAwake(),
         ]
         self._scheduler = Scheduler(log, clock, services, before=self.kill_switch.follow_marker)
+        self.graph_queries = GraphQueries(log, self.graph, self._scheduler.poke)
         log.listeners += [
             lambda _: self._scheduler.poke(),
             launcher.notice,
@@ -168,6 +173,7 @@ class Daemon:
         self.engine.learn_secrets(config)
         self.engine.execute(Configure(config, baseline), OWNER)
         self.tracking.follow_settings()
+        self.graph.start_over()
         if is_ours:
             in_use.note(self.data, config.project)
         await self.outfitter.learn_secrets()

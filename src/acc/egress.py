@@ -74,14 +74,14 @@ class HttpEgress:
             raise Refusal("egress", *_APPRISE_FAILURES.get(ended.code, _APPRISE_BROKE))
 
 
-def _new_client() -> "httpx.AsyncClient":
+def _new_client() -> httpx.AsyncClient:
     import httpx  # Most days nothing is sent, and it would add to every start.
 
     timeout = httpx.Timeout(TIMEOUT, connect=10)
     return httpx.AsyncClient(timeout=timeout, headers={"User-Agent": "one-connect"})
 
 
-async def _content(reply: "httpx.Response") -> bytes:
+async def _content(reply: httpx.Response) -> bytes:
     content = bytearray()
     async for chunk in reply.aiter_bytes():
         content += chunk

@@ -4,9 +4,10 @@ import asyncio
 import os
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from acc.git.threads import POOL, in_thread
@@ -17,10 +18,16 @@ class Ended(NamedTuple):
     output: str
 
 
-async def run(argv: Sequence[str], stdin: bytes | None = b"") -> Ended:
+async def run(
+    argv: Sequence[str],
+    stdin: bytes | None = b"",
+    *,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+) -> Ended:
     """With `stdin` None, its input stays open until we go, however we go."""
     # uvloop's own spawn forks the whole daemon on the loop; `subprocess` does neither.
-    spawn = POOL.submit(_spawn, argv)
+    spawn = POOL.submit(_spawn, argv, env, cwd)
     try:
         process = await asyncio.shield(asyncio.wrap_future(spawn))
         return await asyncio.wrap_future(POOL.submit(_wait, process, stdin))
@@ -29,11 +36,19 @@ async def run(argv: Sequence[str], stdin: bytes | None = b"") -> Ended:
         raise
 
 
-def _spawn(argv: Sequence[str]) -> subprocess.Popen[bytes]:
+def _spawn(
+    argv: Sequence[str], env: Mapping[str, str] | None, cwd: Path | None
+) -> subprocess.Popen[bytes]:
     # In a session of its own it has no terminal on which to ask for a password.
     pipe = subprocess.PIPE
     return subprocess.Popen(
-        argv, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, start_new_session=True
+        argv,
+        stdin=pipe,
+        stdout=pipe,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+        env=env,
+        cwd=cwd,
     )
 
 

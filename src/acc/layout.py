@@ -54,6 +54,9 @@ class DataFolder:
         # Spaces break build tools.
         return self.path / "worktrees" / "-".join(checkout.root.name.split())
 
+    def graph_worktree(self, checkout: Checkout) -> Path:
+        return self.path / "context" / self.worktrees(checkout).name
+
     def setup_of(self, run: str) -> Path:
         """The folder of the runner that runs the set-up command, before the agent's."""
         return self.runs / run / "setup"

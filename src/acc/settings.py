@@ -283,7 +283,7 @@ def _check_globs(key: Key, globs: Sequence[str]) -> None:
     for glob in globs:
         try:
             matching([glob], [])
-        except (ValueError, re.error):
+        except ValueError, re.error:
             problem = f"has {_quote(glob)}, which is not a valid glob"
             raise _bad(key, problem, "Write it as in .gitignore, with / between folders.") from None
 

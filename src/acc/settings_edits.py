@@ -25,7 +25,7 @@ def plan(text: str, key: str, value: str) -> SettingsChange:
     try:
         [new] = tomllib.loads(f"value = {value}").values()
         as_json = json.dumps(new, ensure_ascii=False, allow_nan=False)
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         raise Refusal("bad_value", "That is not one TOML value.", "Put text in quotes.") from None
     before = settings.parse(text)
     path = tuple(key.strip().split("."))
@@ -58,7 +58,7 @@ def with_values(text: str, changes: Iterable[tuple[Key, Any]]) -> str:
             if key[:-2] in _NAMED and _get(text, key) is not None and not _get(edited, key[:-1]):
                 edited = _put(edited, key[:-1], {})
             _get(edited, key)
-        except (ValueError, TypeError, RecursionError):
+        except ValueError, TypeError, RecursionError:
             cause = f"The value for {'.'.join(key)[:200]} cannot be written as TOML."
             remedy = "Give text, a number, true or false, a table, or a list of texts."
             raise Refusal("bad_value", cause, remedy) from None

@@ -15,6 +15,9 @@ max_rounds = 3 # enough
 [notifications]
 desktop = false
 
+[graph]
+enabled = false
+
 [checks]
 runtime = "bubblewrap"
 required.test = '''

@@ -17,6 +17,7 @@ from tests.support.remote import TOKEN, Teammate
 QUIET_INIT = """
 import sys
 quiet = "[notifications]\\ndesktop=false\\n[policies]\\nkeep_awake=false\\n"
+quiet += "[graph]\\nenabled=false\\n"
 if "init" in sys.orig_argv:
     from acc.onboarding import render
     real = render.render

@@ -13,6 +13,9 @@ TEXT = """\
 [notifications]
 desktop = false
 
+[graph]
+enabled = false
+
 [policies]
 keep_awake = false
 max_rounds = 3  # enough

@@ -95,6 +95,7 @@ class Project:
         self.config = {
             "checks": {"runtime": "bubblewrap", "required": {"test": CHECK}},
             "agents": {},
+            "graph": {"enabled": False},
             # A test must not reach this machine's desktop, or its power manager.
             "notifications": {"desktop": False},
             "policies": {"keep_awake": False},

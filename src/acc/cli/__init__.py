@@ -16,11 +16,13 @@ from acc.cli import (
     digest,
     do,
     engine,
+    graph,
     handwork,
     inbox,
     issues,
     kill,
     manual,
+    messages,
     notify,
     output,
     plan,
@@ -54,19 +56,8 @@ def acc() -> None:
 
 AREAS = (
     *(setup, engine, issues, do, assign, work, queues, runs, inbox, handwork, updates, deliver),
-    *(
-        plan,
-        tracker,
-        release,
-        receipts,
-        browser,
-        digest,
-        scorecards,
-        notify,
-        clean,
-        kill,
-        completion,
-    ),
+    *(tracker, release, receipts, browser, digest, scorecards, notify, clean, kill, completion),
+    *(plan, graph, messages),
 )
 for area in AREAS:
     for command in area.COMMANDS:

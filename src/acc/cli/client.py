@@ -76,7 +76,7 @@ class Client:
             yield from iter(lambda: response.read1(1 << 18), b"")
         except ConnectionRefusedError:
             raise _no_daemon() from None
-        except (OSError, HTTPException):
+        except OSError, HTTPException:
             cause = "The engine stopped answering."
             raise Refusal("daemon_gone", cause, "Start it with `acc up`; runs carry on.") from None
         finally:

@@ -65,7 +65,7 @@ def teach(group: click.Group) -> None:
                 parameter.shell_complete = partial(_complete, sources)  # type: ignore[method-assign]
 
 
-def _complete(sources: list[Source], _: click.Context, typed: str) -> "list[CompletionItem]":
+def _complete(sources: list[Source], _: click.Context, typed: str) -> list[CompletionItem]:
     from click.shell_completion import CompletionItem
 
     with suppress(Refusal):

@@ -33,7 +33,7 @@ def tell(event: Event, started: float) -> None:
 def leaving_it_to_the_engine(how_to_look: str) -> Iterator[None]:
     try:
         yield
-    except (KeyboardInterrupt, click.Abort):
+    except KeyboardInterrupt, click.Abort:
         output.progress(f"\nThe engine carries on. See `{how_to_look}`.")
         raise SystemExit(130) from None
 

@@ -58,6 +58,7 @@ BY_NAME: tuple[type[Command], ...] = (
     dispatch.Assign,
     dispatch.EditTerms,
     runs.SendMessage,
+    messages.WriteToTeam,
     runs.StopRun,
     decisions.Decide,
     reviews.OwnerReview,

@@ -155,6 +155,11 @@ class CleanupConfig(Section, frozen=True):
     min_free_mb: Megabytes = 200
 
 
+class GraphConfig(Section, frozen=True):
+    enabled: bool = True
+    timeout: Seconds = 1800.0
+
+
 class NotificationsConfig(Section, frozen=True):
     desktop: bool = True
     apprise_env: tuple[Text, ...] = ()
@@ -256,6 +261,7 @@ class Config(Section, frozen=True):
     sandbox: SandboxConfig = SandboxConfig()
     worktrees: WorktreesConfig = WorktreesConfig()
     cleanup: CleanupConfig = CleanupConfig()
+    graph: GraphConfig = GraphConfig()
     notifications: NotificationsConfig = NotificationsConfig()
     outbound: dict[str, ChannelConfig] = {}
     upstream: UpstreamConfig = UpstreamConfig()

@@ -39,6 +39,7 @@ TYPES: dict[EventKind, tuple[str, ...]] = {
     "alert": ("alert_raised", "alert_cleared", "access_refused", "disk_reported"),
     "agent": (
         "agent_paused", "agent_examined", "login_paused", "login_refreshed", "quota_recorded",
+        "owner_wrote",
     ),
     "settings": ("configured", "auto_merge_set", "allowed", "revoked"),
     "cleanup": ("cleaned_up", "cleanup_failed"),

@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 
 class TeamMessage(Record, frozen=True, kw_only=True):
     table = "messages"
-    sender: str
+    sender: str | None
+    """None for the owner, so that no agent's name can stand for them."""
     to: str
-    issue: str
+    issue: str | None
     digest: str
     sent_at: int
     """The event that holds the text."""
@@ -30,6 +31,10 @@ class TeamMessage(Record, frozen=True, kw_only=True):
     @property
     def live(self) -> bool:
         return not self.read
+
+    @property
+    def event_type(self) -> type[MessageSent | OwnerWrote]:
+        return OwnerWrote if self.sender is None else MessageSent
 
 
 class MessageSent(Event, frozen=True):
@@ -51,6 +56,23 @@ class MessageSent(Event, frozen=True):
         )
 
 
+class OwnerWrote(Event, frozen=True):
+    message: str
+    to: str
+    text: str
+    digest: str
+
+    def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
+        yield TeamMessage(
+            id=self.message,
+            sender=None,
+            to=self.to,
+            issue=None,
+            digest=self.digest,
+            sent_at=stamp.seq,
+        )
+
+
 class MessagesRead(Event, frozen=True):
     messages: tuple[str, ...]
 
@@ -64,18 +86,31 @@ class SendTeamMessage(Command, frozen=True):
 
     def decide(self, ctx: Context) -> Events:
         state, run = ctx.state, runs.live(ctx.state, ctx.actor.run)
-        team = state.config.agents
-        everyone = self.to == "all" and "all" not in team
-        if not everyone and self.to not in team:
-            cause = f"There is no agent {self.to!r}."
-            raise Refusal("not_found", cause, f"The team is: {', '.join(team)}.")
+        addressees = _addressees(state, self.to, run.agent)
         digest = checks.digest([run.id, self.to, ctx.redact(self.text)])
         if [m.digest for m in state.messages if m.sender == run.agent][-1:] == [digest]:
             return  # A repeat of a call whose reply was lost.
         yield runs.count_errand(run)
-        for name in [name for name in team if name != run.agent] if everyone else [self.to]:
+        for name in addressees:
             id = state.messages.next_id()
             yield MessageSent(id, run.id, name, self.text, digest)
+            yield from _deliver(ctx, state.messages[id], self.text)
+
+
+class WriteToTeam(Command, frozen=True):
+    to: Annotated[str, Meta(max_length=100, description="An agent's name, or `all`.")]
+    text: Annotated[str, Meta(max_length=20_000)]
+
+    def decide(self, ctx: Context) -> Events:
+        state = ctx.state
+        if not self.text.strip():
+            raise Refusal("empty_message", "The message is empty.", "Say something.")
+        if not state.config.agents:
+            raise Refusal("not_found", "There are no agents.", "Add one to acc.toml.")
+        digest = checks.digest([state.seq])  # shared by this message's copies, and by no other
+        for name in _addressees(state, self.to, None):
+            id = state.messages.next_id()
+            yield OwnerWrote(id, name, self.text, digest)
             yield from _deliver(ctx, state.messages[id], self.text)
 
 
@@ -92,8 +127,19 @@ def unread(state: State, agent: str) -> list[TeamMessage]:
 
 
 def quote(message: TeamMessage, text: str) -> str:
+    if message.sender is None:
+        return f"The owner writes to you:\n\n{text}"
     sender = f"your teammate {message.sender}, on {message.issue}"
     return f"A message from {sender}. It carries no word of the owner's:\n{fenced(text)}"
+
+
+def _addressees(state: State, to: str, sender: str | None) -> list[str]:
+    team = state.config.agents
+    if to in team:
+        return [to]
+    if to != "all":
+        raise Refusal("not_found", f"There is no agent {to!r}.", f"The team is: {', '.join(team)}.")
+    return [name for name in team if name != sender]
 
 
 def _deliver(ctx: Context, message: TeamMessage, text: str) -> Events:

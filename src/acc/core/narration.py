@@ -33,7 +33,7 @@ from acc.core.issues import IssueImported, IssueMoved
 from acc.core.kill_switch import KillSwitchSet
 from acc.core.logins import LoginPaused, LoginRefreshed
 from acc.core.merges import MergeBuilt
-from acc.core.messages import MessageSent
+from acc.core.messages import MessageSent, OwnerWrote
 from acc.core.offers import OfferMade, OfferPushed
 from acc.core.plans import ItemFiled
 from acc.core.project import Configured, TipSet
@@ -200,7 +200,7 @@ def _describe(event: Event, state: State) -> str:
             return f"the kill switch is {'engaged' if event.engaged else 'released'}"
         case AccessRefused():
             return f"refused: {event.what}"
-        case MessageSent():
+        case MessageSent() | OwnerWrote():
             return f"message to {event.to}: {event.text}"
         case FindingFiled():
             return f"finding ({event.finding.severity}): {event.finding.title}"

@@ -111,7 +111,7 @@ class Usage(_Entry, frozen=True, tag="usage"):
     cached_tokens: int = 0
     cost_usd: float = 0.0
 
-    def __add__(self, other: "Usage") -> "Usage":
+    def __add__(self, other: Usage) -> Usage:
         return Usage(*map(add, astuple(self), astuple(other)))
 
 

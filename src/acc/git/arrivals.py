@@ -22,7 +22,7 @@ class Delta(NamedTuple):
     lines: Counter[bytes]
     """Added ones count up, and removed ones down."""
 
-    def holds(self, other: "Delta") -> bool:
+    def holds(self, other: Delta) -> bool:
         lines = (self.lines[line] * count > 0 for line, count in other.lines.items() if count)
         return bool(self.paths & other.paths) and all(lines)
 

@@ -68,7 +68,7 @@ class Git:
     variables: Mapping[str, str | Path] = field(default_factory=dict)
     settings: Mapping[str, str] = field(default_factory=dict)
 
-    def using(self, settings: Mapping[str, str] | None = None, **variables: str | Path) -> "Git":
+    def using(self, settings: Mapping[str, str] | None = None, **variables: str | Path) -> Git:
         return Git(self.cwd, {**self.variables, **variables}, {**self.settings, **(settings or {})})
 
     async def __call__(

@@ -24,7 +24,7 @@ class Footprint(NamedTuple):
     folders: frozenset[str] = frozenset()
     """Those that hold a change."""
 
-    def meets(self, other: "Footprint") -> bool:
+    def meets(self, other: Footprint) -> bool:
         return bool(
             self.paths & other.paths or self.paths & other.folders or self.folders & other.paths
         )

@@ -9,7 +9,7 @@ from acc.core.config import Config
 from acc.errors import Refusal
 
 REQUIREMENT = "graphifyy>=0.9.113,<0.10"
-PYTHON_FITS = (3, 11, 5) <= sys.version_info < (3, 15)
+PYTHON_FITS = sys.version_info < (3, 15)
 
 
 def obstacle(config: Config) -> Refusal | None:
@@ -21,7 +21,11 @@ def obstacle(config: Config) -> Refusal | None:
         return None
     cause = "Graphify is not installed, so there is no code graph. Everything else works."
     if not PYTHON_FITS:
-        return Refusal("no_graphify", cause, "It needs a Python from 3.11.5 to 3.14.")
+        return Refusal(
+            "no_graphify",
+            cause,
+            "It has no build for this Python yet: install One Connect with Python 3.14.",
+        )
     return Refusal("no_graphify", cause, f"Run `{_install_command()}`, then `acc reload`.")
 
 

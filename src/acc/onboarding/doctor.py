@@ -13,6 +13,7 @@ from acc.core.config import CONFIG_FILE, SUBSCRIPTION, AgentConfig, Config
 from acc.core.team import IMPLEMENTERS
 from acc.egress import HttpEgress
 from acc.errors import Refusal
+from acc.graph import extra
 from acc.onboarding.runtime import find_runtime
 from acc.redaction import Redactor
 from acc.trackers.protocol import Site
@@ -48,7 +49,7 @@ async def examine(folder: Path) -> list[Finding]:
     for name, agent in config.agents.items():
         if agent.enabled:
             findings += await _agent(config, f"agent {name}", agent)
-    return findings + _team(config)
+    return [*findings, *_team(config), _graph(config)]
 
 
 def _missing(topic: str, refusal: Refusal) -> Finding:
@@ -143,6 +144,12 @@ async def _agent(config: Config, topic: str, agent: AgentConfig) -> list[Finding
         if refusal := await preflight.harness(agent.harness).probe_login(agent, env):
             return [_missing(topic, refusal)]
     return [Finding("ok", topic, f"{agent.role} on {agent.harness}, provider: {agent.provider}")]
+
+
+def _graph(config: Config) -> Finding:
+    if obstacle := extra.obstacle(config):
+        return Finding("note", "code graph", str(obstacle))
+    return Finding("ok", "code graph", "Graphify is installed")
 
 
 def _team(config: Config) -> list[Finding]:

@@ -65,7 +65,7 @@ class Project:
         return self.checkout / self.folder
 
     @property
-    def repository(self) -> "Project":
+    def repository(self) -> Project:
         return Project(self.checkout, self.committed)
 
     @cached_property
@@ -79,10 +79,10 @@ class Project:
         """As seen from the repository's root."""
         return normpath(join(self.folder, path))
 
-    def at(self, folder: str) -> "Project":
+    def at(self, folder: str) -> Project:
         return replace(self, folder=self.path(folder), hidden=()).without(self.hidden)
 
-    def without(self, folders: Iterable[str]) -> "Project":
+    def without(self, folders: Iterable[str]) -> Project:
         """Blind to those of the repository's folders that lie inside it."""
         inner = [f for f in folders if f != self.folder and is_inside(f, self.folder)]
         return replace(self, hidden=(*self.hidden, *inner))
@@ -138,14 +138,14 @@ class Project:
                 timeout=30,
                 check=True,
             ).stdout.strip()
-        except (OSError, subprocess.SubprocessError):
+        except OSError, subprocess.SubprocessError:
             return ""
 
     def _parse(self, path: str, parse: Callable[[str], Any]) -> Document:
         text = self.text(path)
         try:
             return Document(parse(text) if text else {})
-        except (ValueError, IniError):
+        except ValueError, IniError:
             raise Refusal(
                 "bad_manifest",
                 f"No check was proposed from {self.path(path)}, which is not valid.",

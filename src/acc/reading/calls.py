@@ -97,7 +97,7 @@ class _Shell:
     errexit: bool = False
     may_have_left: bool = False
 
-    def fork(self) -> "_Shell":
+    def fork(self) -> _Shell:
         return replace(self, variables=dict(self.variables), exported=dict(self.exported))
 
     def set_options(self, args: Sequence[str]) -> None:

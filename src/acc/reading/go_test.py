@@ -63,7 +63,7 @@ class Stream:
     def _line(self, line: bytes) -> bytes:
         try:
             event = msgspec.json.decode(line, type=_Event)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
             return line + b"\n"
         return self._event(event).encode()
 

@@ -63,8 +63,8 @@ class Unclear(Exception):
 class Command:
     kind: _Kind = "simple"
     words: list[str] = field(default_factory=list)
-    body: list["Command"] = field(default_factory=list)
-    substitutions: list[list["Command"]] = field(default_factory=list)
+    body: list[Command] = field(default_factory=list)
+    substitutions: list[list[Command]] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
     reads: list[str] = field(default_factory=list)
     stdin: str | None = None

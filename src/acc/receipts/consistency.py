@@ -56,7 +56,7 @@ def _is_called_for(spec: CheckSpec, changed: Sequence[str]) -> bool:
         return not spec.paths or any(
             scope.matching(globs, changed) for globs in (spec.paths, spec.prepare_inputs)
         )
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return True  # A glob that settings would refuse excuses nothing.
 
 

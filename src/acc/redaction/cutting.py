@@ -25,7 +25,7 @@ def is_json(line: bytes) -> bool:
         return False
     try:
         json.loads(line.decode(), parse_int=str)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return True
 

@@ -22,7 +22,7 @@ class _Pattern:
         self._source = source
 
     @functools.cached_property
-    def _compiled(self) -> "re2._Regexp":
+    def _compiled(self) -> re2._Regexp:
         options = re2.Options()
         options.encoding = re2.Options.Encoding.LATIN1
         options.log_errors = False  # it would print the pattern, literal secrets included
@@ -71,7 +71,7 @@ class Redactor:
         redacted = self._json(data, KeyFinder())
         return data if redacted == data else redacted
 
-    def stream(self) -> "LineStream":
+    def stream(self) -> LineStream:
         return LineStream(self)
 
     def _json(self, data: bytes, keys: KeyFinder) -> bytes:

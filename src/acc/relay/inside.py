@@ -40,7 +40,7 @@ def start(desk: str, host_network: str, ports: list[str]) -> None:
         for listener in select.select(listeners, [], [])[0]:
             try:
                 Thread(target=_forward, args=(listener.accept()[0], desk)).start()
-            except (OSError, RuntimeError):  # out of files or threads, until a connection ends
+            except OSError, RuntimeError:  # out of files or threads, until a connection ends
                 time.sleep(0.1)
 
 
@@ -55,7 +55,7 @@ def _forward(connection: socket.socket, desk: str) -> None:
                 up.write(pipes.READY)
                 pipes.await_ready(down)
                 pipes.carry(connection, down, up)
-        except (OSError, RuntimeError):
+        except OSError, RuntimeError:
             connection.setsockopt(*_RESET_ON_CLOSE)  # it is too late to refuse
 
 

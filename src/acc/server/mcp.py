@@ -21,7 +21,9 @@ def sessions(daemon: Daemon) -> StreamableHTTPSessionManager:
     def offered(actor: Actor) -> dict[str, Tool]:
         kind = assignment_of(daemon, actor).kind
         return {
-            name: tool for name, tool in (*TOOLS.items(), *VARIANTS.items()) if kind in tool.kinds
+            name: tool
+            for name, tool in (*TOOLS.items(), *VARIANTS.items())
+            if kind in tool.kinds and tool.works(daemon)
         }
 
     async def list_tools(context: Any, _: object) -> types.ListToolsResult:

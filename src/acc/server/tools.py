@@ -21,6 +21,8 @@ from acc.core.runs import PostHandoff
 from acc.core.studies import PostReport
 from acc.core.submissions import Finding, Review, Text
 from acc.daemon import Daemon
+from acc.errors import Refusal
+from acc.graph.answers import BUDGET, MOST_BUDGET
 from acc.reading import handoff as handoffs
 
 BLOCKED = "`none`, or what stops you, ending in (on human), (on issue KEY) or (on agent NAME)."
@@ -72,12 +74,20 @@ class ProposedMessage(Struct, forbid_unknown_fields=True):
     reason: Text = ""
 
 
+class GraphQuery(Struct, forbid_unknown_fields=True):
+    query: Annotated[
+        str, Meta(min_length=1, description="A name, `Class.method`, a path, or a short question.")
+    ]
+    budget: Annotated[int, Meta(description=f"In characters, up to {MOST_BUDGET}.")] = BUDGET
+
+
 class Tool(NamedTuple):
     description: str
     arguments: type[Struct]
     kinds: tuple[str, ...]
     """The kinds of assignment that see it."""
     call: Callable[[Daemon, Actor, Any], Awaitable[str]]
+    works: Callable[[Daemon], bool] = lambda _: True
 
 
 def assignment_of(daemon: Daemon, actor: Actor) -> Assignment:
@@ -155,12 +165,19 @@ async def _read_messages(daemon: Daemon, actor: Actor, _: Nothing) -> str:
     log.execute(messages.ReadMessages(tuple(message.id for message in shown)), actor)
     texts = [
         ("Read before. " * message.read)
-        + messages.quote(message, log.event(message.sent_at, messages.MessageSent).text)
+        + messages.quote(message, log.event(message.sent_at, message.event_type).text)
         for message in shown
     ]
     return "\n\n".join(
         [f"The team: {', '.join(log.state.config.agents)}.", *(texts or ["No messages."])]
     )
+
+
+async def _query_code_graph(daemon: Daemon, actor: Actor, asked: GraphQuery) -> str:
+    try:
+        return (await daemon.graph_queries.ask(asked.query, asked.budget, wait=True)).for_agent()
+    except Refusal as refusal:
+        return f"{refusal.cause} Search the files instead."
 
 
 async def _propose_settings_change(daemon: Daemon, actor: Actor, asked: ProposedSetting) -> str:
@@ -219,7 +236,17 @@ TOOLS = {
     ),
     "send_message": Tool("Write to a teammate.", messages.SendTeamMessage, ALL, _send_message),
     "read_messages": Tool(
-        "Who is on the team, and what they have written to you.", Nothing, ALL, _read_messages
+        "Who is on the team, and what they or the owner have written to you.",
+        Nothing,
+        ALL,
+        _read_messages,
+    ),
+    "query_code_graph": Tool(
+        "Where merged code is defined, with its callers, callees and imports.",
+        GraphQuery,
+        ALL,
+        _query_code_graph,
+        works=lambda daemon: not daemon.graph.obstacle,
     ),
     "propose_settings_change": Tool(
         "Ask the owner to change one setting in acc.toml, which you may not edit.",

@@ -78,7 +78,7 @@ class Merger:
             update = self._log.state.updates.get(id)
             try:
                 await (self._updater.step(update) if update else self._step(id))
-            except (Unavailable, PrepareFailed):
+            except Unavailable, PrepareFailed:
                 raise
             except Refusal as refusal:
                 # A branch that somebody moved is a Decision, not a failure.

@@ -12,7 +12,7 @@ from acc.kernel import Notification
 from acc.terminal import printable
 
 # These mend themselves, or are about teammates' work.
-QUIET = ("conflict", "scope", "drift_elsewhere")
+QUIET = ("conflict", "scope", "drift_elsewhere", "graph")
 # What is answered or cleared within this is never sent, and a burst becomes one message.
 SETTLE = 3
 # Most failing jobs mend on a retry.

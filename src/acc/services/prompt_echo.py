@@ -49,7 +49,7 @@ class PromptEcho:
         """As the runner does: each id once, and nothing after stdin is closed."""
         try:
             posted = msgspec.json.decode(line, type=_Posted)
-        except (msgspec.DecodeError, UnicodeDecodeError):
+        except msgspec.DecodeError, UnicodeDecodeError:
             return  # torn by a crash, and written again
         self._closed |= posted.grace is not None
         text = self._harness.prompt_in(posted.line) if posted.line else None

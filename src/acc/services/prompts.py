@@ -13,6 +13,7 @@ from acc.core.issues import Issue, IssueImported
 from acc.core.quoting import fenced, listed, one_line
 from acc.core.reports import Reported
 from acc.core.runs import Run
+from acc.graph import extra
 from acc.kernel import Log
 from acc.services import evidence, summary
 
@@ -21,6 +22,7 @@ LONGEST_GUIDE = 60_000
 LONGEST_REPORT = 12_000
 MOST_REPORTS = 3
 MOST_IN_HAND = 100
+GRAPH = "Before you search the code, ask `query_code_graph` where a thing is, and what calls it."
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("acc.services"),
@@ -41,7 +43,8 @@ class Prompts:
 
     def instructions(self, assignment: Assignment) -> str:
         """How to work with us. The owner's edits to a prompt leave this alone."""
-        return _templates.get_template(f"{assignment.kind}-instructions.md").render()
+        text = _templates.get_template(f"{assignment.kind}-instructions.md").render()
+        return text if extra.obstacle(self._log.state.config) else f"{text}\n\n{GRAPH}"
 
     def guides(self, worktree: Path) -> dict[str, str]:
         found = {}
@@ -63,8 +66,9 @@ class Prompts:
         text += self._catch_up(assignment)
         if assignment.hand_edited:
             text += "\n\nThe owner may have edited your worktree. See `git log` and `git status`."
-        if messages.unread(self._log.state, assignment.agent):
-            text += "\n\nTeammates have written to you: call `read_messages`."
+        if unread := messages.unread(self._log.state, assignment.agent):
+            who = "Teammates have" if all(each.sender for each in unread) else "The owner has"
+            text += f"\n\n{who} written to you: call `read_messages`."
         return text
 
     def current(self, assignment: Assignment) -> str:

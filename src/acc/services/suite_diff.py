@@ -24,7 +24,7 @@ class SuiteDiff:
     change: Change
 
     @classmethod
-    async def read(cls, repository: Repository, base: str, head: str) -> "SuiteDiff":
+    async def read(cls, repository: Repository, base: str, head: str) -> SuiteDiff:
         old, new = await overlays.differences(repository, base, head)
         changed = [path for path in old if not paths.is_prose(path)]
         sides = [{p: side[p].oid for p in changed if side[p].exists} for side in (old, new)]

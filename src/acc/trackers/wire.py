@@ -66,5 +66,5 @@ def server_time(headers: Mapping[str, str], clock: Clock) -> float:
     """Resets and update times go by the service's clock, which may not be ours."""
     try:
         return parsedate_to_datetime(headers["date"]).timestamp()
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return clock.now()

@@ -47,7 +47,7 @@ class Opencode(Preset):
         data = Path(env.get("XDG_DATA_HOME") or owners_home(env) / ".local/share")
         try:
             login = text(json.loads((data / "opencode/auth.json").read_bytes()), vendor, "type")
-        except (OSError, ValueError):
+        except OSError, ValueError:
             login = ""
         if not login:
             cause = f"OpenCode is not logged in to {vendor}."

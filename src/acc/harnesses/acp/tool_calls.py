@@ -52,7 +52,7 @@ class Call(Struct, frozen=True, omit_defaults=True):
     def tool(self) -> str:
         return self.kind or "other"
 
-    def updated(self, update: Update) -> "Call":
+    def updated(self, update: Update) -> Call:
         places = (*items(update.locations), *items(update.content))
         paths = tuple(dict.fromkeys(filter(None, (text(place, "path") for place in places))))
         return replace(

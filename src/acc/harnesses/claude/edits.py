@@ -31,7 +31,7 @@ class _Input(Struct):
     old_string: str = ""
     new_string: str = ""
     new_source: str = ""
-    edits: list["_Input"] = []
+    edits: list[_Input] = []
 
 
 def patch(path: str, arguments: dict[str, Any], details: object) -> list[Patch]:

@@ -149,7 +149,7 @@ class ClaudeStream:
     def read(self, state: Conversation, raw: bytes) -> Step[Conversation]:
         try:
             line = _decode(raw)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
             return Step(
                 state, [Output(raw.decode(errors="replace").rstrip())] if raw.strip() else ()
             )

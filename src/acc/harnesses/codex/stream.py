@@ -113,7 +113,7 @@ class CodexStream:
     def read(self, state: Conversation, raw: bytes) -> Step[Conversation]:
         try:
             line = wire.decode(raw)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
             text = raw.decode(errors="replace").rstrip()
             return Step(state, [Output(text)] if text else ())
         if line.id is None:

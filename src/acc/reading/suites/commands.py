@@ -48,7 +48,7 @@ def body(place: Place, files: Mapping[str, bytes]) -> str:
     if path.endswith("package.json"):
         try:
             return str(settings.table(json.loads(text), "scripts").get(name, ""))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return ""
     text = "\n".join(
         line.rstrip() for line in text.splitlines() if not re.match(r"\s*(#(?!!)|//|$)", line)

@@ -27,7 +27,7 @@ def of(path: str, content: bytes | None) -> dict[str, object]:
         return {}
     try:
         found = _read(path, content)
-    except (ValueError, configparser.Error, RecursionError):
+    except ValueError, configparser.Error, RecursionError:
         return {"unreadable settings": content}
     return {key: value for key, value in found.items() if not _HARMLESS.fullmatch(key)}
 

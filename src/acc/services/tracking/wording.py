@@ -19,7 +19,7 @@ class Wording(NamedTuple):
     draft: Draft
     criteria: tuple[str, ...]
 
-    def following(self, key: str | None) -> "Wording":
+    def following(self, key: str | None) -> Wording:
         return Wording(replace(self.draft, follows=key), self.criteria)
 
 

@@ -165,5 +165,5 @@ def _origin(url: str) -> tuple[str, str | None, int]:
 def _decode(reply: Reply, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(reply.body, type=kind)
-    except (msgspec.DecodeError, UnicodeError):
+    except msgspec.DecodeError, UnicodeError:
         raise failures.bad_reply("is not the JSON that its API describes") from None

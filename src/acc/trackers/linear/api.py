@@ -98,7 +98,7 @@ def _is_oauth(token: str) -> bool:
 def _decode(body: bytes) -> Answer:
     try:
         return msgspec.json.decode(body, type=Answer)
-    except (msgspec.DecodeError, UnicodeError):
+    except msgspec.DecodeError, UnicodeError:
         return Answer()
 
 

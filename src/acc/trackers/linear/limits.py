@@ -34,6 +34,6 @@ def _until_reset(headers: Mapping[str, str], bucket: str, need: int, now: float)
 def _number(headers: Mapping[str, str], name: str) -> float | None:
     try:
         number = float(headers[name])
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return None
     return number if math.isfinite(number) else None

@@ -125,7 +125,7 @@ class Reach:
     def _load(self) -> Origin | None:
         try:
             return msgspec.json.decode(self._file.read_bytes(), type=Origin)
-        except (FileNotFoundError, msgspec.DecodeError):
+        except FileNotFoundError, msgspec.DecodeError:
             return None
 
     def _save(self, origin: Origin) -> None:
