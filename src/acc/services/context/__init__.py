@@ -1,0 +1,1 @@
+"""Shared context: freezing it, reading it, editing it, and writing notes back."""
