@@ -46,6 +46,7 @@ bench: .venv/.installed-dev .tools/schemas/.installed $(DASHBOARD)
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.dashboard
 	$(BIN)/python -m benchmarks.trackers
+	$(BIN)/python -m benchmarks.context
 
 # Pins the newest versions that pyproject.toml allows.
 constraints: .venv/.created

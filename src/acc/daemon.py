@@ -21,6 +21,7 @@ from acc.services.clashes import Clashes
 from acc.services.cleaner import Cleaner
 from acc.services.code_graph import CodeGraph
 from acc.services.collector import Collector
+from acc.services.context.service import SharedContext
 from acc.services.desk import Desk
 from acc.services.disk import Disk
 from acc.services.errands import Errands
@@ -73,6 +74,8 @@ class Daemon:
         collector = Collector(log, worktrees, folder)
 
         self.feed = Feed(log)
+        self.context = SharedContext(log, log.events.page, checkout.root, data.path)
+        freezer = self.context.freezer
         self.prompts = Prompts(log, folder, data.runs)
         self.transcripts = Transcripts(log, data.runs)
         self.activities = Activities(clock)
@@ -82,20 +85,36 @@ class Daemon:
         self.upstreams = Upstreams(log, clock, trees)
         egress = HttpEgress()
         self.tracking = Tracking(
-            log, clock, log.outbox, egress, self.upstreams, data.path, project_id(checkout)
+            log,
+            clock,
+            log.outbox,
+            egress,
+            self.upstreams,
+            data.path,
+            project_id(checkout),
+            freezer.look,
         )
-        self.planning = Planning(log, self.tracking.filing, project_id(checkout))
-        self.updater = Updater(log, trees, self.checker, self.upstreams, self.tracking.filing)
+        self.updater = Updater(
+            log, trees, self.checker, self.upstreams, self.tracking.filing, freezer
+        )
+        self.planning = Planning(log, self.tracking.filing, project_id(checkout), freezer.look)
         self.offering = Offering(log, trees, self.checker, self.upstreams)
         self._merger = Merger(
             log, worktrees, folder / "merge", self.checker, collector, self.updater
         )
         self.outfitter = Outfitter(log, data, worktrees, folder)
-        self.readiness = Readiness(log, repository, self.outfitter)
-        self.desk = Desk(log, collector, self.readiness, trees)
+        self.readiness = Readiness(log, repository, self.outfitter, freezer)
+        self.desk = Desk(log, collector, self.readiness, trees, freezer)
         watchdog = Watchdog(log, clock)
         launcher = Launcher(
-            log, data, worktrees, self.outfitter, self.prompts, self.tokens, self._tools_url
+            log,
+            data,
+            worktrees,
+            self.outfitter,
+            self.prompts,
+            self.context.briefing,
+            self.tokens,
+            self._tools_url,
         )
         supervisor = Supervisor(
             log,
@@ -139,6 +158,7 @@ class Daemon:
             self.tracking,
             self.planning,
             self.proposals,
+            self.context,
             self._protection,
             self.cleaner,
             self.disk,
@@ -160,6 +180,7 @@ class Daemon:
             self.feed.notice,
             errands.notice,
             self.trials.notice,
+            self.context.scribe.notice,
             self.tracking.courier.notice,
         ]
 

@@ -14,6 +14,7 @@ import msgspec
 from msgspec import inspect
 
 from acc import plugins
+from acc.context import beneath
 from acc.core.config import (
     CONFIG_FILE,
     SUBSCRIPTION,
@@ -21,6 +22,7 @@ from acc.core.config import (
     ChecksConfig,
     CheckTable,
     Config,
+    ContextConfig,
     ProjectConfig,
     ProviderConfig,
 )
@@ -93,6 +95,7 @@ def parse(text: str) -> Config:
     _check_names(("quality",), config.quality)
     _check_globs(("worktrees", "copy"), [glob.removeprefix("/") for glob in config.worktrees.copy])
     _check_variables(("notifications", "apprise_env"), config.notifications.apprise_env)
+    _check_context(config.context)
     _check_tracker(config, document.get("tracker", {}))
     return config
 
@@ -341,6 +344,15 @@ def _check_reports(key: Key, check: CheckTable) -> None:
                 f"has {_quote(glob)}, which is not a shell glob inside the check's folder",
                 'Write it like "reports/*.xml", with a * for each level and no `..`.',
             )
+
+
+def _check_context(context: ContextConfig) -> None:
+    for name, paths in (("folders", context.folders), ("notes", [context.notes])):
+        for path in paths:
+            is_odd = path.startswith("~") or (re.search(r"[\\#|\[\]^]", path) and name == "notes")
+            if is_odd or not beneath.is_plain(path.removesuffix("/")):
+                problem = f"has {_quote(path)}, which is not a plain folder inside the vault"
+                raise _bad(("context", name), problem, 'Write it like "Projects/Shop".')
 
 
 def _check_provider(key: Key, provider: ProviderConfig) -> None:

@@ -147,7 +147,7 @@ def test_a_plan_names_only_checks_that_there_are(story):
         def home_of(self, key):
             return None
 
-    examine = Planning(story.log, Local(), "p").examine
+    examine = Planning(story.log, Local(), "p", None).examine
 
     examine("ACC-1", [replace(ONE, criteria=("Fine (check: E2E)",))])
     with pytest.raises(Refusal, match="no check 'lint'"):

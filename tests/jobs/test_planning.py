@@ -53,6 +53,7 @@ def test_a_note_and_findings_need_no_commit(project):
 
     assert "See `cache.py`." in project.hears("R2")
     assert "See `cache.py`." in project.text("issue", "show", "ACC-1")
+    until(lambda: "cache.py" in project.text("context", "search", "cache"))
     assert "has no receipt" in project.refused("receipt", "ACC-1")
     project.start("Test it", "tess")
     assert "One fault." in project.asks("report", "ACC-3")["title"]

@@ -12,6 +12,7 @@ from acc.cli import (
     browser,
     clean,
     completion,
+    context,
     deliver,
     digest,
     do,
@@ -56,13 +57,14 @@ def acc() -> None:
 
 AREAS = (
     *(setup, engine, issues, do, assign, work, queues, runs, inbox, handwork, updates, deliver),
+    context,
     *(tracker, release, receipts, browser, digest, scorecards, notify, clean, kill, completion),
     *(plan, graph, messages),
 )
 for area in AREAS:
     for command in area.COMMANDS:
         acc.add_command(command)
-manual.add_examples(acc, issues.issue, tracker.tracker)
+manual.add_examples(acc, issues.issue, tracker.tracker, context.context)
 completion.teach(acc)
 
 

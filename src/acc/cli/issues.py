@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import click
 
-from acc.cli import acceptance, evidence, inputs, output, release
+from acc.cli import acceptance, context, evidence, inputs, output, release
 from acc.cli.client import Client, segment
 from acc.core.lifecycle import IssueState
 
@@ -112,6 +112,7 @@ def _show(found: dict[str, Any]) -> Iterator[str]:
         "auto-merge": found["auto_merge"],
         "used": found["runs"] and output.used(found["usage"]),
         "scope": " ".join(found["scope"]),
+        "context": context.versions(found),
         "branch": found["branch"],
         "worktree": found["worktree"],
     }

@@ -16,6 +16,7 @@ SECTIONS = {
         "plan": ['plan "Let people sign in with a passkey"', "plan ACC-1 --edit"],
         "issue": ['issue add "Fix the login timeout"', "issue list"],
         "tracker": ["tracker", "tracker pull"],
+        "context": ["context", "context search retry policy"],
         "assign": ["assign ACC-1 claude --scope 'src/**'", "assign --all --auto-merge"],
         "preflight": ["preflight ACC-1 claude"],
         "prompt": ["prompt ACC-1 --edit"],
@@ -88,6 +89,12 @@ TRACKER = {
     "push": ["tracker push ACC-1"],
     "drop": ["tracker drop ACC-1"],
 }
+CONTEXT = {
+    "list": ["context list"],
+    "show": ["context show contract --issue ACC-1", "context show '[[Payments#Retries]]'"],
+    "search": ["context search retry policy"],
+    "renew": ["context renew ACC-1"],
+}
 
 
 class Sectioned(click.Group):
@@ -98,8 +105,10 @@ class Sectioned(click.Group):
                 formatter.write_dl(rows)
 
 
-def add_examples(acc: click.Group, issue: click.Group, tracker: click.Group) -> None:
+def add_examples(
+    acc: click.Group, issue: click.Group, tracker: click.Group, context: click.Group
+) -> None:
     groups = [*((acc, each) for each in SECTIONS.values()), (issue, ISSUE), (tracker, TRACKER)]
-    for group, examples in groups:
+    for group, examples in [*groups, (context, CONTEXT)]:
         for name, lines in examples.items():
             group.commands[name].epilog = "\b\nExample:\n" + "\n".join(f"  acc {x}" for x in lines)

@@ -12,6 +12,7 @@ from acc.core import (
     cleanup,
     comments,
     consent,
+    context,
     dead_ends,
     decisions,
     disk,
@@ -57,6 +58,7 @@ from acc.errors import Refusal
 BY_NAME: tuple[type[Command], ...] = (
     dispatch.Assign,
     dispatch.EditTerms,
+    context.RenewContext,
     runs.SendMessage,
     messages.WriteToTeam,
     runs.StopRun,
@@ -115,6 +117,7 @@ ALLOWED: dict[tuple[str, str], set[type[Command]]] = {
         drift.ReviewDrift,
         backlog.AskAboutBacklog,
         backlog.RecordDrop,
+        context.RecordContext,
         dispatch.Dispatch,
         dispatch.RecordWorktree,
         dispatch.RecordLaunch,

@@ -67,6 +67,8 @@ class Assignment(Record, frozen=True, kw_only=True):
     """They may have, since its last run."""
     reworded: bool = False
     """The issue's text has changed since the prompt was written."""
+    context_at: int = 0
+    """The event that lists its frozen versions. 0 if it has none."""
     tampered: bool = False
     """An outsider's issue was edited after the owner chose it."""
     report: str | None = None
@@ -86,7 +88,9 @@ class Assigned(Event, frozen=True):
     assignment: Assignment
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
-        assignment = self.assignment
+        judged = state.submissions.get(self.assignment.submission or "")
+        source = state.assignments[judged.assignment] if judged else state.project
+        assignment = replace(self.assignment, context_at=source.context_at)
         if assignment.kind == "review":
             yield replace(assignment, position=_front(stamp))
         else:

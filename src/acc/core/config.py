@@ -225,6 +225,18 @@ class TrackerConfig(Section, frozen=True):
     statuses: StatusNames = StatusNames()
 
 
+class ContextConfig(Section, frozen=True):
+    """What is left out is under `.acc/`, if it is there. The vault is then in the data folder."""
+
+    contract: str = ""
+    brief: str = ""
+    skills: tuple[Text, ...] = ()
+    vault: str = ""
+    folders: tuple[Text, ...] = ()
+    notes: Text = "One Connect"
+    write_notes: bool = True
+
+
 class RulesConfig(Section, frozen=True):
     refill: bool = True
     stall: bool = True
@@ -267,6 +279,7 @@ class Config(Section, frozen=True):
     upstream: UpstreamConfig = UpstreamConfig()
     release: ReleaseConfig = field(default_factory=ReleaseConfig)
     tracker: TrackerConfig = TrackerConfig()
+    context: ContextConfig = ContextConfig()
     policies: PoliciesConfig = PoliciesConfig()
 
     def bills(self, agent: str) -> bool:

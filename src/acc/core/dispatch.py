@@ -13,6 +13,7 @@ from acc.core import (
     acceptance,
     alerts,
     assignments,
+    context,
     decisions,
     issues,
     names,
@@ -63,7 +64,8 @@ class Assign(Command, frozen=True):
     def decide(self, ctx: Context) -> Events:
         state, issue = ctx.state, ctx.state.issues[self.issue]
         kind = self.kind or team.kind_of_work(state, issue.id, self.agent)
-        if problems := list(objections(state, issue.id, self.agent, kind, self.extra_checks)):
+        found = objections(state, issue.id, self.agent, kind, self.extra_checks)
+        if problems := [*found, *context.problems(state)]:
             raise team.refusal(problems)
         name, why = (self.agent, "") if self.agent else picking.pick(state, issue.id, kind)
         terms = Terms(self.scope or scope.EVERYTHING, self.extra_checks, self.prompt, self.held)

@@ -13,6 +13,7 @@ TYPES: dict[EventKind, tuple[str, ...]] = {
     "assignment": (
         "assigned", "terms_edited", "feedback_given", "recalled", "requeued", "delay_ended",
         "rested", "reordered", "handed_over", "taken", "submitted", "assignment_closed",
+        "context_renewed",
     ),
     "run": (
         "run_started", "worktree_ready", "run_launched", "run_observed", "mail_queued", "mail_sent",
@@ -41,7 +42,7 @@ TYPES: dict[EventKind, tuple[str, ...]] = {
         "agent_paused", "agent_examined", "login_paused", "login_refreshed", "quota_recorded",
         "owner_wrote",
     ),
-    "settings": ("configured", "auto_merge_set", "allowed", "revoked"),
+    "settings": ("configured", "auto_merge_set", "allowed", "revoked", "context_changed"),
     "cleanup": ("cleaned_up", "cleanup_failed"),
     "tracker": (
         "link_changed", "drift_noted", "status_pushed", "backlog_answered", "writes_dropped",

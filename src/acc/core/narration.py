@@ -23,6 +23,7 @@ from acc.core.checks import Check, CheckBlamed, CheckEnded, CheckStarted
 from acc.core.cleanup import CleanedUp, CleanupFailed
 from acc.core.comments import Commented
 from acc.core.consent import AutoMergeSet, PermissionUsed
+from acc.core.context import ContextChanged, ContextRenewed
 from acc.core.decisions import DecisionClosed, DecisionOpened
 from acc.core.disk import DiskReported
 from acc.core.drift import DriftNoted
@@ -93,6 +94,12 @@ def _describe(event: Event, state: State) -> str:
     match event:
         case Configured():
             return "settings loaded"
+        case ContextChanged(faults=(fault, *_)):
+            return f"the shared context is incomplete: {fault.cause}"
+        case ContextChanged():
+            return f"the shared context is now: {listed(list(map(str, event.parts))) or 'empty'}"
+        case ContextRenewed():
+            return "it has the current contract, brief and skills"
         case IssueImported():
             return f"issue: {event.draft.title}"
         case LinkChanged(link=link):

@@ -27,6 +27,11 @@ class Stray(Struct, frozen=True):
     plan: Literal["ask", "adopt", "restore"] = "ask"
 
 
+class Fault(Struct, frozen=True):
+    cause: str
+    remedy: str
+
+
 class Project(Record, frozen=True, kw_only=True):
     table = "projects"
     id: str = "project"
@@ -42,6 +47,9 @@ class Project(Record, frozen=True, kw_only=True):
     """What becomes of the writes from before that."""
     kill_switch: bool = False
     disk_low: bool = False
+    context_at: int = 0
+    """The event that lists the versions of the contract, the brief and the skills."""
+    context_faults: tuple[Fault, ...] = ()
 
 
 class Configured(Event, frozen=True):

@@ -178,6 +178,7 @@ class MailSent(Event, frozen=True):
 class HandoffPosted(Event, frozen=True):
     run: str
     handoff: Handoff
+    lessons: str = ""
 
 
 class ErrandCounted(Event, frozen=True):
@@ -250,9 +251,10 @@ class StopRun(Command, frozen=True):
 
 class PostHandoff(Command, frozen=True):
     handoff: Handoff
+    lessons: str = ""
 
     def decide(self, ctx: Context) -> Events:
-        yield HandoffPosted(live(ctx.state, ctx.actor.run).id, self.handoff)
+        yield HandoffPosted(live(ctx.state, ctx.actor.run).id, self.handoff, self.lessons)
 
 
 def interrupt(run: Run, why: str) -> Events:

@@ -14,6 +14,7 @@ from acc.core.team import IMPLEMENTERS
 from acc.egress import HttpEgress
 from acc.errors import Refusal
 from acc.graph import extra
+from acc.onboarding import context
 from acc.onboarding.runtime import find_runtime
 from acc.redaction import Redactor
 from acc.trackers.protocol import Site
@@ -44,6 +45,7 @@ async def examine(folder: Path) -> list[Finding]:
         return [*findings, _missing("settings", refusal)]
     findings.append(Finding("ok", "settings", CONFIG_FILE))
     findings += [finding async for finding in _checks(config)]
+    findings += map(Finding._make, context.examine(checkout.root, config.context))
     if config.tracker.kind != "local":
         findings.append(await _tracker(config, checkout.root))
     for name, agent in config.agents.items():

@@ -61,7 +61,7 @@ def front_matter(text: str) -> tuple[dict[str, object], str]:
         return {}, text
     try:
         loaded = yaml.load(found[1], _LOADER) or {}
-    except (yaml.YAMLError, RecursionError, ValueError):
+    except yaml.YAMLError, RecursionError, ValueError:
         return {}, text
     if not isinstance(loaded, dict):
         return {}, text

@@ -23,6 +23,7 @@ from acc.core.submissions import Flag, Review
 from acc.core.usage import Total
 from acc.daemon import Daemon
 from acc.services import evidence, options
+from acc.services.context.freezer import FrozenVersion
 from acc.services.options import Option
 from acc.services.readiness import Report
 
@@ -93,6 +94,7 @@ class IssueDetail(IssueSummary, kw_only=True):
     branch: str | None = None
     worktree: str | None = None
     scope: tuple[str, ...] = ()
+    context: list[FrozenVersion] = []
     sha: str | None = None
     handoff: Handoff | None = None
     handoff_source: str | None = None
@@ -154,6 +156,8 @@ def routes(daemon: Daemon) -> list[Any]:
 
     @get("/issues/{key:str}")
     async def show_issue(key: str) -> IssueDetail:
+        if state.issues[key].assignment:
+            await daemon.context.freezer.look()
         issue = state.issues[key]
         runs = [run for run in state.runs if run.issue == issue.id]
         detail = IssueDetail(
@@ -179,6 +183,7 @@ def routes(daemon: Daemon) -> list[Any]:
             detail.branch = assignment.branch
             detail.worktree = str(daemon.worktrees_folder / assignment.worktree)
             detail.scope = () if assignment.is_study else assignment.terms.scope
+            detail.context = daemon.context.freezer.versions(assignment)
             detail.why, detail.kind = assignment.why, assignment.kind
         if report := reports.latest(state, issue.id):
             text = daemon.engine.event(report.written_at, Reported).text

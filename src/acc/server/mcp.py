@@ -43,14 +43,15 @@ def sessions(daemon: Daemon) -> StreamableHTTPSessionManager:
             daemon.refusals.record(actor, f"the tool {call.name}")
             return _reply(f"You have no such tool. Yours are: {', '.join(tools)}.", error=True)
         tool = tools[call.name]
+        lead = "" if tool.only_reads else "Not recorded: "
         try:
             arguments = msgspec.convert(_tidy(call.arguments or {}), tool.arguments, strict=False)
             return _reply(await tool.call(daemon, actor, arguments))
         except msgspec.ValidationError as error:
             schema = msgspec.json.encode(_schema(tool.arguments)).decode()
-            return _reply(f"Not recorded: {error}. The arguments are: {schema}", error=True)
+            return _reply(f"{lead}{error}. The arguments are: {schema}", error=True)
         except Refusal as refusal:
-            return _reply(f"Not recorded: {refusal}", error=True)
+            return _reply(f"{lead}{refusal}", error=True)
 
     server: Server[Any] = Server("acc", on_list_tools=list_tools, on_call_tool=call_tool)
     # Stateless, so that a restart of the daemon ends no session.

@@ -27,6 +27,8 @@ from acc.reading import handoff as handoffs
 
 BLOCKED = "`none`, or what stops you, ending in (on human), (on issue KEY) or (on agent NAME)."
 PROPOSED = "The owner has been asked. If you are still at work then, a message will tell you."
+LESSONS = "What you learned that would save the next agent time. It is kept as a note."
+NAME = "`contract`, `brief`, a skill, SKILL/FILE, or a note's path, title or [[link#heading]]."
 MESSAGES_SHOWN = 20
 
 
@@ -43,6 +45,13 @@ class PostedHandoff(Struct, forbid_unknown_fields=True):
     commit: Annotated[str, Meta(max_length=500, description="The SHA of your last commit.")] = ""
     blocked: Annotated[str, Meta(max_length=20_000, description=BLOCKED)] | None = None
     next: Text = ""
+    lessons: Annotated[str, Meta(max_length=20_000, description=LESSONS)] = ""
+
+
+class WantedContext(Struct, forbid_unknown_fields=True):
+    name: Annotated[str, Meta(max_length=2000, description=NAME)] = ""
+    query: Annotated[str, Meta(max_length=2000, description="Words to find in the notes.")] = ""
+    page: Annotated[int, Meta(ge=1)] = 1
 
 
 class PostedReport(PostedHandoff, forbid_unknown_fields=True):
@@ -88,6 +97,7 @@ class Tool(NamedTuple):
     """The kinds of assignment that see it."""
     call: Callable[[Daemon, Actor, Any], Awaitable[str]]
     works: Callable[[Daemon], bool] = lambda _: True
+    only_reads: bool = False
 
 
 def assignment_of(daemon: Daemon, actor: Actor) -> Assignment:
@@ -96,7 +106,13 @@ def assignment_of(daemon: Daemon, actor: Actor) -> Assignment:
 
 
 async def _get_assignment(daemon: Daemon, actor: Actor, _: Nothing) -> str:
-    return daemon.prompts.current(assignment_of(daemon, actor))
+    shared = await daemon.context.briefing.section(assignment_of(daemon, actor))
+    return daemon.prompts.current(assignment_of(daemon, actor), shared)
+
+
+async def _read_context(daemon: Daemon, actor: Actor, wanted: WantedContext) -> str:
+    assignment = assignment_of(daemon, actor)
+    return await daemon.context.briefing.answer(assignment, wanted.name, wanted.query, wanted.page)
 
 
 async def _post_handoff(daemon: Daemon, actor: Actor, posted: PostedHandoff) -> str:
@@ -108,7 +124,7 @@ async def _post_handoff(daemon: Daemon, actor: Actor, posted: PostedHandoff) -> 
         blocked=handoffs.parse_blocked(posted.blocked or "none", daemon.engine.state.config.agents),
         next=posted.next,
     )
-    daemon.engine.execute(PostHandoff(handoff), actor)
+    daemon.engine.execute(PostHandoff(handoff, posted.lessons), actor)
     return "The handoff is recorded. Now end your turn; the checks start when you do."
 
 
@@ -117,7 +133,8 @@ async def _post_report(daemon: Daemon, actor: Actor, posted: PostedReport) -> st
         return await _ask_human(daemon, actor, AskHuman(blocker.reason))
     claims = "\n".join(f"- {code(each.command)} → {each.result}" for each in posted.evidence)
     whole = "" if posted.note or len(posted.done) < 200 else posted.done
-    parts = [posted.note, whole, claims and f"It says that it ran:\n\n{claims}", posted.next]
+    parts = [posted.note, whole, claims and f"It says that it ran:\n\n{claims}"]
+    parts += [posted.next, posted.lessons]
     daemon.engine.execute(PostReport(posted.done, "\n\n".join(filter(None, parts))), actor)
     return "The report is recorded. Now end your turn."
 
@@ -196,7 +213,17 @@ AUTHORS, REVIEWERS = ("implement",), ("review",)
 ALL = (*AUTHORS, *REVIEWERS, *STUDIES)
 
 TOOLS = {
-    "get_assignment": Tool("The current text of your assignment.", Nothing, ALL, _get_assignment),
+    "get_assignment": Tool(
+        "The current text of your assignment.", Nothing, ALL, _get_assignment, only_reads=True
+    ),
+    "read_context": Tool(
+        "What the team shares: the design contract, the brief, skills, and notes on the project "
+        "and on earlier work. Give `name` to read one, `query` to search, or neither for a list.",
+        WantedContext,
+        ALL,
+        _read_context,
+        only_reads=True,
+    ),
     "post_handoff": Tool(
         "Hand your committed work back, or say what blocks it. A later call replaces this one.",
         PostedHandoff,

@@ -2,6 +2,7 @@
 
 from acc.core import dispatch, submissions
 from acc.core.base import OWNER, Command
+from acc.core.context import RenewContext
 from acc.core.decisions import Decide
 from acc.core.outcomes import AnswerAlert
 from acc.core.queues import Reassign, Resume
@@ -14,11 +15,15 @@ from acc.git.trees import Trees
 from acc.kernel import Log
 from acc.services import releasing
 from acc.services.collector import Collector
+from acc.services.context.freezer import Freezer
 from acc.services.readiness import Readiness
 
 
 class Desk:
-    def __init__(self, log: Log, collector: Collector, readiness: Readiness, trees: Trees) -> None:
+    def __init__(
+        self, log: Log, collector: Collector, readiness: Readiness, trees: Trees, freezer: Freezer
+    ) -> None:
+        self._freezer = freezer
         self._trees = trees
         self._readiness = readiness
         self._log = log
@@ -27,6 +32,8 @@ class Desk:
     async def perform(self, command: Command) -> Transaction:
         state = self._log.state
         submission = None
+        if isinstance(command, Retry | Decide | RenewContext):  # Pre-flight looks for `Assign`.
+            await self._freezer.look()
         match command:
             case dispatch.Assign():
                 await self._readiness.require(command)

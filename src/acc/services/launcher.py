@@ -20,6 +20,7 @@ from acc.kernel import Cursor, Log
 from acc.layout import DataFolder, write_private
 from acc.runner.handle import Runner, Spec
 from acc.services import fence, reach
+from acc.services.context.briefing import Briefing
 from acc.services.outfitter import Outfit, Outfitter
 from acc.services.prompts import Prompts
 from acc.tokens import Tokens
@@ -33,6 +34,7 @@ class Launcher:
         worktrees: Worktrees,
         outfitter: Outfitter,
         prompts: Prompts,
+        briefing: Briefing,
         tokens: Tokens,
         tools_url: Callable[[], Awaitable[str]],
     ) -> None:
@@ -41,6 +43,7 @@ class Launcher:
         self._worktrees = worktrees
         self._outfitter = outfitter
         self._prompts = prompts
+        self._briefing = briefing
         self._tokens = tokens
         self._tools_url = tools_url
 
@@ -59,6 +62,7 @@ class Launcher:
     async def _start(
         self, run: Run, runner: Runner, branch: str | None, head: str, outfit: Outfit
     ) -> None:
+        shared = await self._briefing.section(self._log.state.assignments[run.assignment])
         state = self._log.state  # read afresh, since set-up may have taken long
         config, assignment = state.config, state.assignments[run.assignment]
         agent = team.find(state, run.agent)
@@ -90,7 +94,7 @@ class Launcher:
             home=home,
             instructions="\n\n".join([self._prompts.instructions(assignment), *notes]),
             guides=self._prompts.guides(worktree),
-            prompt=self._prompts.opening(assignment),
+            prompt=self._prompts.opening(assignment, shared),
             session=assignment.session,
             used=sum(used, Usage()),
             may_edit=assignment.kind == "implement",

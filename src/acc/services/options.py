@@ -4,6 +4,7 @@ from typing import Literal
 
 from acc.core import assignments, dispatch, releases
 from acc.core.base import OWNER, Command
+from acc.core.context import RenewContext
 from acc.core.dispatch import EditTerms
 from acc.core.handwork import Take
 from acc.core.queues import Hold, Reassign, Start
@@ -16,7 +17,7 @@ from acc.kernel import Log
 Option = Literal[
     "assign", "reassign", "edit_terms", "hold", "start", "retry", "review", "take", "submit",
     "backlog", "selected", "cancel", "revert", "release_candidate", "deployed", "verified",
-    "push_status",
+    "push_status", "renew_context",
 ]  # fmt: skip
 
 
@@ -27,6 +28,7 @@ def of_issue(log: Log, key: str) -> list[Option]:
     trials: dict[Option, list[Command]] = {
         "reassign": [Reassign(key, name) for name in state.config.agents],
         "edit_terms": [EditTerms(key)],
+        "renew_context": [RenewContext(key)],
         "hold": [] if is_held else [Hold(key)],
         "start": [Start(key)],
         "retry": [Retry(key)],

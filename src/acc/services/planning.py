@@ -1,6 +1,6 @@
 """Turns an approved plan's items into issues, where its goal lives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
 
 from acc.core import checks, plan_rules, plans
@@ -14,7 +14,14 @@ from acc.services.tracking.filing import Filing
 
 
 class Planning:
-    def __init__(self, log: Log, filing: Filing, project: str) -> None:
+    def __init__(
+        self,
+        log: Log,
+        filing: Filing,
+        project: str,
+        before_assigning: Callable[[], Awaitable[object]],
+    ) -> None:
+        self._before_assigning = before_assigning
         self._log = log
         self._filing = filing
         self._project = project
@@ -53,6 +60,7 @@ class Planning:
                 once = checks.digest([self._project, plan.id, plan.approved_at, item.id])
                 key = await self._filing.file_beside(plan.issue, draft, once, plan.approved_at)
                 self._log.execute(plans.RecordItem(ItemFiled(id, item.id, key)))
+        await self._before_assigning()
         self._log.execute(plans.QueuePlan(id))
 
 

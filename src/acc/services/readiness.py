@@ -9,7 +9,7 @@ from contextlib import suppress
 from msgspec import Struct
 
 from acc import plugins, preflight
-from acc.core import assignments, consent, dispatch, logins, picking, team, waiting
+from acc.core import assignments, consent, context, dispatch, logins, picking, team, waiting
 from acc.core.assignments import Assignment, Kind
 from acc.core.config import SUBSCRIPTION, AgentConfig
 from acc.core.state import State
@@ -17,6 +17,7 @@ from acc.core.team import Problem, ReportAgent
 from acc.errors import Refusal
 from acc.git.repository import Repository
 from acc.kernel import Job, Log
+from acc.services.context.freezer import Freezer
 from acc.services.outfitter import Outfitter
 
 
@@ -35,7 +36,10 @@ class Report(Struct):
 
 
 class Readiness:
-    def __init__(self, log: Log, repository: Repository, outfitter: Outfitter) -> None:
+    def __init__(
+        self, log: Log, repository: Repository, outfitter: Outfitter, freezer: Freezer
+    ) -> None:
+        self._freezer = freezer
         self._log = log
         self._repository = repository
         self._outfitter = outfitter
@@ -89,6 +93,7 @@ class Readiness:
         if assignment and assignment.live and agent in ("", assignment.agent):
             agent, why = assignment.agent, assignment.why
             problems = [*waiting.dead_ends(state, assignment), *await self._of_project()]
+            problems += await self._freezer.problems(assignment)
         else:
             kind = team.kind_of_work(state, key, agent)
             problems = await self._problems(key, agent, kind, {})
@@ -110,7 +115,8 @@ class Readiness:
         names = (name for name in state.config.agents if agent in ("", name))
         sound = (name for name in names if not team.standing(state, name).problems)
         await asyncio.gather(*map(self._examine, sound))
-        of_project = await self._of_project()
+        await self._freezer.look()
+        of_project = [*await self._of_project(), *context.problems(state)]
         return [*dispatch.objections(state, key, agent, kind, extra_checks), *of_project]
 
     async def _of_project(self) -> list[Problem]:

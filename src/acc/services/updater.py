@@ -20,14 +20,22 @@ from acc.git import carrying, merge
 from acc.git.trees import Trees
 from acc.kernel import Job, Log
 from acc.services.checker import Checker
+from acc.services.context.freezer import Freezer
 from acc.services.tracking.filing import Filing
 from acc.services.upstream import Upstreams
 
 
 class Updater:
     def __init__(
-        self, log: Log, trees: Trees, checker: Checker, upstreams: Upstreams, filing: Filing
+        self,
+        log: Log,
+        trees: Trees,
+        checker: Checker,
+        upstreams: Upstreams,
+        filing: Filing,
+        freezer: Freezer,
     ) -> None:
+        self._freezer = freezer
         self._log = log
         self._trees = trees
         self._repository = trees.repository
@@ -133,4 +141,5 @@ class Updater:
     async def _hand_over(self, update: Update) -> None:
         await self._repository.keep(f"syncs/{update.id}", update.to_merge[-1])
         key = await self._filing.file_locally(syncs.draft(update), f"{update.id} {update.source}")
+        await self._freezer.look()
         self._log.execute(syncs.HandOverSync(update.id, key))

@@ -1,5 +1,7 @@
 """The tracking service on a real log and a fake tracker, with the test as its scheduler."""
 
+import asyncio
+
 import msgspec
 
 from acc.core.base import OWNER
@@ -23,7 +25,14 @@ class Office:
     def restart(self):
         log, bench = self.story.log, self.bench
         self.tracking = Tracking(
-            log, bench.clock, log.outbox, bench.egress, None, bench.folder, "p"
+            log,
+            bench.clock,
+            log.outbox,
+            bench.egress,
+            None,
+            bench.folder,
+            "p",
+            lambda: asyncio.sleep(0),
         )
         log.listeners[:] = [self.tracking.courier.notice]
         self.configure()

@@ -6,11 +6,13 @@ import { Notice } from "../ui/Notice";
 import { Page, Tabs } from "../ui/Page";
 import { Document } from "./Document";
 import { useReturns } from "./focus";
+import { GraphPanel } from "./GraphPanel";
+import { Messages } from "./Messages";
 import { Notes } from "./Notes";
 import { Skills } from "./Skills";
 import "./context.css";
 
-const TABS = { contract: "Contract", brief: "Brief", skills: "Skills", notes: "Notes" };
+const TABS = { contract: "Contract", brief: "Brief", skills: "Skills", notes: "Notes", graph: "Code graph", messages: "Messages" };
 
 export function Context({ tab = "" }: { tab?: string }) {
   const { context_at, config } = useProject();
@@ -40,6 +42,8 @@ export function Context({ tab = "" }: { tab?: string }) {
             />
           )}
           {tab === "skills" && found && <Skills parts={found.parts} stamp={stamp} />}
+          {tab === "graph" && <GraphPanel />}
+          {tab === "messages" && <Messages />}
           {tab === "notes" && <Notes vault={found?.vault} stamp={stamp} />}
         </div>
       </div>

@@ -2,6 +2,7 @@ import { Copy, ExternalLink } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { consolePath, RunMark } from "../consoles/runs";
+import { Versions } from "../context/Versions";
 import { command } from "../engine/api";
 import type { IssueDetail } from "../engine/schema";
 import { Button } from "../ui/Button";
@@ -73,6 +74,11 @@ export function Properties({ issue }: { issue: IssueDetail }) {
       {tokens > 0 && (
         <Property name="Usage">
           {amount(tokens)} tokens{usage.billed > 0 && `, ${money(usage.billed)}`}
+        </Property>
+      )}
+      {!!issue.context?.length && (
+        <Property name="Context" block>
+          <Versions issue={issue} />
         </Property>
       )}
       <Related name="Blocked by" keys={issue.blocked_by} />

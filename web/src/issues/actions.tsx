@@ -9,6 +9,7 @@ import {
   FilePen,
   GitCommitHorizontal,
   Hand,
+  Library,
   ListTodo,
   type LucideIcon,
   PackageCheck,
@@ -44,6 +45,7 @@ const ACTIONS: Record<Option, [string, LucideIcon, (key: string, issue: IssueDet
     start: ["Start", Play, (issue) => command("start", { issue })],
     assign: ["Assign…", UserPlus, (key) => showDialog(<AssignDialog keys={[key]} />)],
     edit_terms: ["Edit prompt, scope and checks…", FilePen, editTerms],
+    renew_context: ["Renew its context", Library, (issue) => command("renew_context", { issue })],
     review: [
       "Review it myself…",
       CheckCheck,

@@ -3,6 +3,7 @@ import { Link, Route, Switch, useLocation } from "wouter";
 import { Audit } from "../audit/Audit";
 import { Canvas } from "../canvas/Canvas";
 import { Consoles } from "../consoles/Consoles";
+import { Context } from "../context/Context";
 import { Deliver } from "../deliver/Deliver";
 import { Digest } from "../digest/Digest";
 import { link, signInProblem } from "../engine/connection";
@@ -138,6 +139,7 @@ function Pages() {
       <Route path="/consoles" component={Consoles} />
       <Route path="/deliver" component={Deliver} />
       <Route path="/tracker" component={Tracker} />
+      <Route path="/context/:tab?">{({ tab }) => <Context tab={tab} />}</Route>
       <Route path="/digest" component={Digest} />
       <Route path="/audit" component={Audit} />
       <Route path="/scorecards" component={Scorecards} />

@@ -1,7 +1,7 @@
 /** Markdown as React elements. It has no HTML, and loads nothing. */
 
 import MarkdownIt, { type Token } from "markdown-it";
-import { createElement, memo, type ReactNode } from "react";
+import { createContext, createElement, memo, type ReactNode, use } from "react";
 import { visible } from "./format";
 import { Code, Outside } from "./Text";
 
@@ -12,9 +12,27 @@ const MOST_PARTS = 5000;
 // A reference's definition would be text that is never shown.
 const parser = new MarkdownIt({ breaks: true, maxNesting: DEEPEST }).disable("reference");
 
-export const Markdown = memo(({ text, open }: { text: string; open?: boolean }) => {
+parser.inline.ruler.before("link", "wikilink", (state, silent) => {
+  const rest = state.env.wiki ? state.src.slice(state.pos, state.posMax) : "";
+  const [whole, inside = ""] = /^!?\[\[([^[\]\n]{1,500})\]\]/.exec(rest) ?? [];
+  if (!whole) return false;
+  if (!silent) state.push("wikilink", "", 0).content = inside;
+  state.pos += whole.length;
+  return true;
+});
+
+/** Draws a link to another note. Without it, only the link's words show. */
+export const Wikilinks = createContext((_target: string, words: ReactNode) => words);
+
+function Wikilink({ target, children }: { target: string; children?: ReactNode }) {
+  return use(Wikilinks)(target, children);
+}
+
+type Props = { text: string; open?: boolean; wiki?: boolean };
+
+export const Markdown = memo(({ text, open, wiki }: Props) => {
   if (text.length > LONGEST) return <Code text={text} lines={60} open={open} />;
-  const tokens = parser.parse(text, {});
+  const tokens = parser.parse(text, { wiki });
   const parts = tokens.reduce((sum, token) => sum + 1 + (token.children?.length ?? 0), 0);
   // What lies deeper is dropped by the parser.
   const isWhole = tokens.every((token) => token.level < DEEPEST - 1);
@@ -44,11 +62,13 @@ function draw(tokens: Token[]): ReactNode[] {
 function parent(token: Token, children: ReactNode[]) {
   if (token.tag === "a") {
     const href = String(token.attrGet("href"));
+    if (/^[^:]+\.md(#|$)/i.test(href))
+      return createElement(Wikilink, { target: parser.normalizeLinkText(href) }, ...children);
     return createElement(Outside, { href, words: String(children[0]) }, ...children);
   }
   // The page has headings of its own.
   if (token.type === "heading_open")
-    return createElement("p", { className: "heading" }, ...children);
+    return createElement("p", { className: "heading", "data-level": token.tag }, ...children);
   const [first, ...rest] = children;
   const box = token.tag === "li" && typeof first === "string" && /^\[([ xX])\] (.*)/s.exec(first);
   if (box)
@@ -74,6 +94,10 @@ function leaf(token: Token): ReactNode {
     case "fence":
     case "code_block":
       return createElement("pre", null, text.trimEnd());
+    case "wikilink": {
+      const [target = "", words] = token.content.split(/\\?\|/);
+      return createElement(Wikilink, { target }, visible(words || target));
+    }
     case "image":
       return createElement(Outside, { href: String(token.attrGet("src")) }, `[image: ${text}]`);
     default:

@@ -11,6 +11,7 @@ from acc.core.decisions import DecisionClosed, DecisionOpened
 from acc.core.issues import Issue
 from acc.core.proof import ChecksConcluded
 from acc.core.quoting import one_line
+from acc.core.reports import ReportAdvanced, Reported
 from acc.core.reviews import Reviewed
 from acc.core.runs import HandoffPosted
 from acc.core.submissions import StageReached, Submission, Submitted
@@ -125,6 +126,28 @@ def _lessons(log: Log, event: HandoffPosted | Submitted, stamp: Stamp) -> NoteDr
     issue = log.state.issues[run.issue]
     title, words = f"Lessons from {issue.title}", quoted(told[-1])
     return draft("lesson", run.id, issue, title, stamp.time, words, agent=run.agent)
+
+
+@on(ReportAdvanced)
+def _report(log: Log, event: ReportAdvanced, stamp: Stamp) -> NoteDraft | None:
+    """One for each kind of report on an issue, about the latest."""
+    report = log.state.reports[event.report]
+    if report.kind == "plan" and not report.keys:  # Until it is approved, it is only a proposal.
+        return None
+    issue, written = log.state.issues[report.issue], log.event(report.written_at, Reported)
+    status = STANDINGS.get(report.stage, report.stage.replace("deciding", "not accepted yet"))
+    items = (f"- {report.keys.get(item.id, item.id)} {item.title}" for item in written.items)
+    return draft(
+        "plan" if report.kind == "plan" else "report",
+        f"{report.kind} {issue.id}",
+        issue,
+        issue.title,
+        stamp.time,
+        quoted("\n\n".join(filter(None, [report.summary, written.text, "\n".join(items)]))),
+        agent=log.state.runs[report.run].agent,
+        status=status.replace("_", " "),
+        work=report.kind,
+    )
 
 
 @on(DecisionClosed)

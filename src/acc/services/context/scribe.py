@@ -37,7 +37,7 @@ class Scribe:
         self._done = self._due = log.state.seq
         try:
             self._done = min(self._due, int(self._cursor.read_text()))
-        except (OSError, ValueError):  # Notes begin here: what came before is not written.
+        except OSError, ValueError:  # Notes begin here: what came before is not written.
             with suppress(Refusal):
                 save(self._cursor, b"%d" % self._done)
 

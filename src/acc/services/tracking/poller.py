@@ -1,7 +1,7 @@
 """Asks the outside tracker what has changed, and the upstream branch what has arrived."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 
 import msgspec
@@ -49,7 +49,9 @@ class Poller:
         importer: Importer,
         upstreams: Upstreams,
         after_first_pass: Callable[[], None],
+        before_assigning: Callable[[], Awaitable[object]],
     ) -> None:
+        self._before_assigning = before_assigning
         self._log = log
         self._clock = clock
         self._outbox = outbox
@@ -129,7 +131,7 @@ class Poller:
         moved = Cursor(CURSOR, 0, msgspec.json.encode(place)) if place != walk.start else None
         self._log.execute(self._review(tracker), TRACKER, cursor=moved)
         self.walk = None
-        self._assign_by_rule()
+        await self._assign_by_rule()
         if ids := self._to_reread():
             await self._importer.refresh(tracker, ids)
             self._log.execute(self._review(tracker), TRACKER)
@@ -166,13 +168,15 @@ class Poller:
         self._turn = start + REREAD
         return ids[start : self._turn]
 
-    def _assign_by_rule(self) -> None:
+    async def _assign_by_rule(self) -> None:
         state, failed = self._log.state, None
         ours = filter(self._binding.owns, state.issues) if state.config.tracker.auto_assign else ()
         found = sorted(
             (issue for issue in ours if intake.is_for_the_rule(state, issue)),
             key=lambda issue: (issue.urgency, len(issue.id), issue.id),
         )
+        if found:
+            await self._before_assigning()
         room = ASSIGNED_AT_ONCE
         for issue in found:
             try:

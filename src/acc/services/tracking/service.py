@@ -1,6 +1,6 @@
 """The parts, put together."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 
 from acc.core.base import ENGINE
@@ -28,6 +28,7 @@ class Tracking:
         upstreams: Upstreams,
         folder: Path,
         project: str,
+        before_assigning: Callable[[], Awaitable[object]],
     ) -> None:
         self._log = log
         self._outbox = outbox
@@ -36,7 +37,9 @@ class Tracking:
         self.importer = importer = Importer(log, outbox, binding)
         self.filing = Filing(log, clock, binding, importer)
         self.courier = courier = Courier(log, outbox, binding, importer, self.filing, project)
-        self.poller = Poller(log, clock, outbox, binding, importer, upstreams, courier.start_over)
+        self.poller = Poller(
+            log, clock, outbox, binding, importer, upstreams, courier.start_over, before_assigning
+        )
 
     def follow_settings(self) -> None:
         """It waits for no network, and must follow at once: a dry run may just have begun."""
