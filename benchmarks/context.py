@@ -1,4 +1,4 @@
-"""`make bench`: times `read_context` and search on a vault of 5,000 notes, through MCP and the API."""
+"""`make bench`: times reading and searching a vault of 5,000 notes, through MCP and the API."""
 
 import itertools
 import random

@@ -15,7 +15,7 @@ from acc.core.config import Config
 from acc.core.state import State
 from acc.core.transaction import Transaction
 from acc.errors import Refusal
-from acc.kernel import Clock, Cursor, E
+from acc.kernel import Clock, Cursor
 from acc.redaction import Redactor
 from acc.store import snapshots
 from acc.store.cursors import Cursors
@@ -79,7 +79,7 @@ class Engine:
             transaction.undo()
         return bool(transaction.applied)
 
-    def event(self, seq: int, kind: type[E]) -> E:
+    def event[E: Event](self, seq: int, kind: type[E]) -> E:
         event = self.events.event(seq)
         assert isinstance(event, kind)
         return event

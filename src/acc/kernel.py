@@ -1,14 +1,12 @@
 """What services may depend on, and what a service is."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 from acc.core.base import ENGINE, Actor, Command, Event
 from acc.core.state import State
 from acc.core.transaction import Transaction
 from acc.redaction import Redactor
-
-E = TypeVar("E", bound=Event)
 
 
 class Clock(Protocol):
@@ -75,7 +73,7 @@ class Log(Protocol):
 
     def would_act(self, command: Command, actor: Actor) -> bool: ...
 
-    def event(self, seq: int, kind: type[E]) -> E: ...
+    def event[E: Event](self, seq: int, kind: type[E]) -> E: ...
 
     def events_of_run(self, run: str) -> list[Event]: ...
 

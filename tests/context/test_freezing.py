@@ -14,7 +14,7 @@ SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 FILES = {
     ".acc/contract.md": "\ufeffMoney is in cents.\r\n\r\n",
     ".acc/brief.md": "A shop.",
-    ".acc/skills/sql/SKILL.md": "---\nname: sql\ndescription: >\n  For schema\n  changes.\n---\nGo.",
+    ".acc/skills/sql/SKILL.md": "---\ndescription: >\n  For schema\n  changes.\n---\nGo.",
     ".acc/skills/sql/scripts/new.sh": f"TOKEN={SECRET}\n",
     ".acc/skills/sql/logo.png": b"\x89PNG\0",
     ".acc/skills/sql/.env": "hidden",
@@ -43,7 +43,7 @@ def test_an_assignment_reads_what_was_frozen_whatever_changes_later(team):
         assert "For schema changes." in text
     assert "in cents" in team.prompt() and "A shop." in team.prompt()
     assert versions(team) == {"contract": "changed", "brief": "", "sql": "removed", "new": "added"}
-    with pytest.raises(Refusal, match="not frozen. It is not UTF-8"):
+    with pytest.raises(Refusal, match=r"not frozen. It is not UTF-8"):
         team.tool("sql/logo.png")
     for name in ("new", "skill:new", "sql/../../contract.md", "sql/.env"):
         with pytest.raises(Refusal):
@@ -103,7 +103,7 @@ def test_a_lost_version_is_restored_from_the_files_or_else_fails_preflight(team)
 
     team.save({".acc/contract.md": "Later."})
     (team.data / "frozen" / team.shared.freezer.parts()[0].digest).write_text("Tampered.")
-    with pytest.raises(Refusal, match="lost the frozen contract .* `acc context renew ACC-1`"):
+    with pytest.raises(Refusal, match=r"lost the frozen contract .* `acc context renew ACC-1`"):
         team.prompt()
     team.story.log.execute(dispatch.Dispatch())
     team.story.log.execute(outcomes.FinishRun("R1", "failed", "launch_failed"))

@@ -5,14 +5,12 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from acc.errors import Refusal
 from acc.terminal import printable
-
-T = TypeVar("T")
 
 COLOURS = {
     **dict.fromkeys(["passed", "verified", "succeeded", "approve", "met", "ok"], "green"),
@@ -97,7 +95,7 @@ def page(text: str, style: Callable[[str], str]) -> None:
         sys.stdout.buffer.write(text.encode())
 
 
-def confirming(attempt: Callable[[bool], T], confirmed: bool) -> T:
+def confirming[T](attempt: Callable[[bool], T], confirmed: bool) -> T:
     """Asks, on a terminal, if the engine wants a second confirmation."""
     try:
         return attempt(confirmed)

@@ -1,7 +1,5 @@
 """Acceptance: each criterion is met by the checks that it names, by a review, or by the owner."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Literal

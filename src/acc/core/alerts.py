@@ -1,7 +1,5 @@
 """Alerts: one per topic and subject, until its cause clears or the owner dismisses it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Tool requests that the owner has allowed for the whole project. Each is matched exactly."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

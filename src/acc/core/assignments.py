@@ -1,7 +1,5 @@
 """Assignments: one agent's work on one issue, over as many runs as it takes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 

@@ -1,7 +1,5 @@
 """Writes that a dry run has held back. Going live sends them only on the owner's word."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 

@@ -1,7 +1,5 @@
 """The vocabulary of the one path: a command decides on events, and events change records."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple

@@ -1,7 +1,5 @@
 """A handoff's `Blocked:` line: wait on the owner, an issue or an agent, then carry on."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace

@@ -1,7 +1,5 @@
 """Going over a budget needs the owner's word: the cost Decision."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

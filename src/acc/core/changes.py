@@ -1,7 +1,5 @@
 """What we have put on the integration branch, until it has reached the upstream branch."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING, Literal

@@ -1,7 +1,5 @@
 """Checks: what we ran ourselves, bound to a SHA and to the check's definition."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile

@@ -1,7 +1,5 @@
 """The owner's comments on lines of a diff, and how they reach the author from each state."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal
 

@@ -1,7 +1,5 @@
 """The owner's word for a merge: a Decision, or standing permission for work with no flaw."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 

@@ -1,7 +1,5 @@
 """The contract, the brief and the skills: their versions now, and those that an assignment has."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 

@@ -1,7 +1,5 @@
 """Queued work that will not start by itself must not wait in silence."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

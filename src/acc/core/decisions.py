@@ -1,7 +1,5 @@
 """Decisions: one exact action that waits for the owner, expires, and is answered once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """Nothing starts while the disk is nearly full."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

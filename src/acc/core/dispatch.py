@@ -1,7 +1,5 @@
 """From an issue to a run: assigning, editing the terms, and starting when a slot is free."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated

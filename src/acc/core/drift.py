@@ -1,7 +1,5 @@
 """Where the tracker and the log disagree, for a reason that no waiting write will mend."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING

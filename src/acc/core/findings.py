@@ -1,7 +1,5 @@
 """Something that an agent noticed beside its task. Unless it is a nit, it becomes an issue."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from acc.core import runs

@@ -1,7 +1,5 @@
 """The owner's own edits: taking an issue from its agent, and handing it in again."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

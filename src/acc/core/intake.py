@@ -1,7 +1,5 @@
 """What follows here from what people do in an outside tracker."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

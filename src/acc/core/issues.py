@@ -1,7 +1,5 @@
 """Issues. The tracker owns what they ask for; the log owns how far they have come."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Set
 from typing import TYPE_CHECKING, Annotated, Literal, get_args

@@ -1,7 +1,5 @@
 """The kill switch: stop every run and check, and start nothing until it is released."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

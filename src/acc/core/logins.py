@@ -1,7 +1,5 @@
 """Logins: what is left of each subscription, and whether the agents on it must wait."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

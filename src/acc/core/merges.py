@@ -1,7 +1,5 @@
 """Merging. The integration branch moves only to a commit whose required checks have passed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Team messages. A live run hears one at once; an idle agent is never woken for one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 

@@ -1,7 +1,5 @@
 """The model rule: an alert when an agent is served another model than the owner chose."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """Offers: some issues alone, checked on top of another branch, to be pushed or landed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 

@@ -1,7 +1,5 @@
 """What the tracker must be told of an event. These rows commit with it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 

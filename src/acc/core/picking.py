@@ -1,7 +1,5 @@
 """Choosing an agent, where the owner has named none."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from acc.core import logins, quality, team

@@ -1,7 +1,5 @@
 """What makes a plan sound, and how it reads."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter

@@ -1,7 +1,5 @@
 """Plans: the owner edits and approves one as a whole, and then the engine queues its issues."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """What holds for the whole project: its settings, and the last proved integration commit."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 

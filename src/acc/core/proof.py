@@ -1,7 +1,5 @@
 """What the checks and the claims say of a submission, before anyone reviews it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Actions that an agent may propose, and only the engine performs, once the owner agrees."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 

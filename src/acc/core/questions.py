@@ -1,7 +1,5 @@
 """Questions to the owner. The issue is blocked until they answer, and the answer resumes it."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta

@@ -1,7 +1,5 @@
 """Failures that are not the author's. They use up no round, and wait for the owner or a fix."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 

@@ -1,7 +1,5 @@
 """Attempts that were turned away at the door, for the audit trail."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from acc.core.alerts import RaiseAlert

@@ -1,7 +1,5 @@
 """Judging one commit again, from its checks on, when what is asked of it has changed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

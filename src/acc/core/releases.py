@@ -1,7 +1,5 @@
 """The road from a merge to Done, for issues whose labels ask for evidence from the real world."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 

@@ -1,7 +1,5 @@
 """Reports: what work without commits comes to. A plan is a report that proposes issues."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal
 

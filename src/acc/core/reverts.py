@@ -1,7 +1,5 @@
 """Undoing a merged issue."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from acc.core import issues, updates

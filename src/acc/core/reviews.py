@@ -1,7 +1,5 @@
 """Reviews: another agent's or the owner's verdict on one exact commit."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

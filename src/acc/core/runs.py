@@ -1,7 +1,5 @@
 """Runs: one execution of an agent's tool, and what is said to it on the way."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal
 

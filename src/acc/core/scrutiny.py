@@ -1,7 +1,5 @@
 """What a submission does to the tests, and which of them prove it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

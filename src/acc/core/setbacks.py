@@ -1,7 +1,5 @@
 """The retry and limits rules: failures that pass, so that the work goes on by itself."""
 
-from __future__ import annotations
-
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """What providers that bill have charged, for each issue and for the day."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

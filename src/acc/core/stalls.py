@@ -1,7 +1,5 @@
 """The stall rule: a silent run is nudged, then marked, and ended when its slot is needed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

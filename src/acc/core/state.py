@@ -1,7 +1,7 @@
 """The projection of the log: tables of summary records."""
 
 from collections.abc import Iterator
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from acc.core.alerts import Alert
 from acc.core.allowances import Allowance
@@ -26,10 +26,8 @@ from acc.core.trials import Trial
 from acc.core.updates import Update
 from acc.errors import Refusal
 
-R = TypeVar("R", bound=Record)
 
-
-class Table(Generic[R]):
+class Table[R: Record]:
     """Records by id, with the live ones indexed so that history costs nothing to step over."""
 
     def __init__(self, record: type[R], prefix: str = "", listed_by: str = "acc status") -> None:

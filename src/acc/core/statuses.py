@@ -1,7 +1,5 @@
 """The status that an issue should have in its tracker."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from acc.core import acceptance

@@ -1,7 +1,5 @@
 """Research, QA and planning: from the agent's report to the owner's word on it."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from acc.core import consent, decisions, issues, plans, rework, runs

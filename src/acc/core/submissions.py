@@ -1,7 +1,5 @@
 """Submissions: one commit offered for merging. Evidence hangs on it, so a new commit voids all."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Literal
 

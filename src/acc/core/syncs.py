@@ -1,7 +1,5 @@
 """Bringing the upstream branch in. Where the two sides clash, an agent gets an issue for it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING

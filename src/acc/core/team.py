@@ -1,7 +1,5 @@
 """The agents: which are paused or cannot run, and what work each is fit for."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import reduce
 from operator import or_
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 
@@ -11,8 +11,6 @@ from acc.core import access, outbox
 from acc.core.base import Actor, Command, Context, Event, Record, Stamp
 from acc.core.issues import Issue
 from acc.core.state import State
-
-R = TypeVar("R", bound=Record)
 
 # `access` imports every command, and so every event.
 EVENT_TYPES = Event.__subclasses__()
@@ -49,7 +47,7 @@ class Transaction:
             else:
                 self._state.tables[table].put(record)
 
-    def changed(self, kind: type[R]) -> R:
+    def changed[R: Record](self, kind: type[R]) -> R:
         """The last record of that kind that the command touched."""
         return next(r for r in reversed(self.records.values()) if isinstance(r, kind))
 

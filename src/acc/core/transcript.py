@@ -112,7 +112,7 @@ class Usage(_Entry, frozen=True, tag="usage"):
     cost_usd: float = 0.0
 
     def __add__(self, other: Usage) -> Usage:
-        return Usage(*map(add, astuple(self), astuple(other)))
+        return Usage(*map(add, astuple(self), astuple(other), strict=True))
 
 
 class Window(Struct, frozen=True):

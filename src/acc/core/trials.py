@@ -1,7 +1,5 @@
 """Trials: the required checks on an author's worktree, before its handoff. Never evidence."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 

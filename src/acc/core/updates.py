@@ -1,7 +1,5 @@
 """Syncs and reverts: commits that we build ourselves, and that wait in the merge queue too."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 

@@ -1,7 +1,5 @@
 """What queued work waits for, and which of it starts next."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 

@@ -4,15 +4,13 @@ import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO, ParamSpec
+from typing import BinaryIO
 
 from acc.errors import Refusal
 from acc.git.threads import in_thread
 
-P = ParamSpec("P")
 
-
-async def on_disk(change: Callable[P, None], *args: P.args, **kwargs: P.kwargs) -> None:
+async def on_disk[**P](change: Callable[P, None], *args: P.args, **kwargs: P.kwargs) -> None:
     """Make a change off the event loop, and name its failure."""
     try:
         await in_thread(change, *args, **kwargs)

@@ -4,16 +4,12 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import ParamSpec, TypeVar
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 # Our own and roomy, as its threads mostly wait for git and would starve the loop's small pool.
 POOL = ThreadPoolExecutor(max_workers=256, thread_name_prefix="git")
 
 
-async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+async def in_thread[**P, T](function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """A cancelled caller waits for the function to end, so that a retry never runs beside it."""
     work = asyncio.wrap_future(POOL.submit(function, *args, **kwargs))
     try:

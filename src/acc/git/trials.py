@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from acc.errors import Refusal
 from acc.git.files import on_disk, remove
@@ -13,7 +13,6 @@ from acc.git.worktrees import Worktrees
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 _FOLDER, _NOTHING = "040000", "000000"
 
@@ -43,7 +42,7 @@ class _Diff(NamedTuple):
     removed: Footprint
 
 
-class _Memo(Generic[T]):
+class _Memo[T]:
     """Answers about two commits, kept for as long as each round asks for them."""
 
     def __init__(self, find: Callable[[str, str], Awaitable[T]]) -> None:

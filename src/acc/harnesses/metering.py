@@ -83,4 +83,4 @@ def beyond(total: Usage, counted: Usage) -> Usage:
 
 
 def larger(one: Usage, other: Usage) -> Usage:
-    return Usage(*map(max, astuple(one), astuple(other)))
+    return Usage(*map(max, astuple(one), astuple(other), strict=True))

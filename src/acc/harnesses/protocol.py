@@ -6,7 +6,7 @@ That is enough for a two-way protocol such as JSON-RPC: keep the pending calls i
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from msgspec import Struct
 
@@ -14,9 +14,6 @@ from acc.core.config import AgentConfig
 from acc.core.runs import Answer, Say
 from acc.core.transcript import Action, Entry, Question, ToolCalled, Usage
 from acc.errors import Refusal
-
-S = TypeVar("S", bound=Struct)
-S_contra = TypeVar("S_contra", bound=Struct, contravariant=True)
 
 ASK_HUMAN = "mcp__acc__ask_human"
 
@@ -104,7 +101,7 @@ class Send(NamedTuple):
     line: str
 
 
-class Step(NamedTuple, Generic[S]):
+class Step[S: Struct](NamedTuple):
     state: S
     entries: Sequence[Entry] = ()
     send: Sequence[Send] = ()
@@ -112,7 +109,7 @@ class Step(NamedTuple, Generic[S]):
     """End the process now, rather than let it finish after a `Finished` entry."""
 
 
-class Harness(Protocol[S]):
+class Harness[S: Struct](Protocol):
     state_type: type[S]
     """Its default value must be able to read a run's lines from the start: consoles do that."""
     login_env: Sequence[str]
@@ -137,13 +134,13 @@ class Harness(Protocol[S]):
 
 
 @runtime_checkable
-class Unechoed(Protocol[S_contra]):
+class Unechoed[S: Struct](Protocol):
     """Optional, for a tool whose output leaves out our messages. Consoles then put them in."""
 
     def prompt_in(self, sent: str) -> str | None:
         """The message, if this line that we sent is one."""
 
-    def prompts_due(self, state: S_contra) -> int:
+    def prompts_due(self, state: S) -> int:
         """How many of them belong before the tool's next line."""
 
 

@@ -12,11 +12,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from posixpath import join, normpath
-from typing import Any, TypeVar
+from typing import Any
 
 from acc.errors import Refusal
-
-T = TypeVar("T")
 
 # A question must not make a version manager fetch a toolchain or edit the project.
 _NO_DOWNLOADS = {
@@ -39,7 +37,7 @@ class Document:
             value = value.get(name) if isinstance(value, dict) else None
         return value
 
-    def get(self, path: str, default: T) -> T:
+    def get[T](self, path: str, default: T) -> T:
         value = self.at(path)
         return value if isinstance(value, type(default)) else default
 

@@ -19,7 +19,6 @@ from acc.core.submissions import StageReached, Submission, Submitted
 from acc.core.transaction import decode_event, replay
 from acc.core.updates import Update, UpdateAdvanced
 from acc.errors import Refusal
-from acc.kernel import E
 from acc.redaction import Redactor
 from acc.store import chain
 from acc.store.events import EventLog, Row
@@ -83,7 +82,7 @@ class History:
         self.specs |= found
         return list(found)
 
-    def event(self, seq: int, kind: type[E]) -> E:
+    def event[E: Event](self, seq: int, kind: type[E]) -> E:
         with chain.reading(self._database) as reader:
             event = EventLog(reader).event(seq)
         assert isinstance(event, kind)

@@ -7,7 +7,7 @@ from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO
 
 from msgspec import Struct
 
@@ -15,7 +15,6 @@ from acc.errors import Unavailable
 from acc.runtimes.channel import Channel
 from acc.runtimes.protocol import Job
 
-T = TypeVar("T")
 Argv = Sequence[str | Path]
 Stream = IO[bytes] | int
 CHUNK = 64 * 1024
@@ -27,7 +26,7 @@ class Result(Struct, frozen=True):
     complaint: str
 
 
-async def uninterrupted(work: Awaitable[T]) -> T:
+async def uninterrupted[T](work: Awaitable[T]) -> T:
     """Finish the work, and only then pass on a cancellation that came meanwhile."""
     task = asyncio.ensure_future(work)
     try:

@@ -274,6 +274,7 @@ TOOLS = {
         ALL,
         _query_code_graph,
         works=lambda daemon: not daemon.graph.obstacle,
+        only_reads=True,
     ),
     "propose_settings_change": Tool(
         "Ask the owner to change one setting in acc.toml, which you may not edit.",

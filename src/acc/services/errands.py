@@ -6,7 +6,6 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -18,8 +17,6 @@ from acc.git.threads import in_thread
 from acc.kernel import Clock, Log
 from acc.layout import DataFolder
 from acc.signals import Signal
-
-T = TypeVar("T")
 
 RELEASE = "Release it (`acc kill-all --release`), and try again."
 
@@ -47,7 +44,7 @@ class Errands:
         if self._log.state.project.kill_switch or self._data.kill_switch.exists():
             raise Refusal("kill_switch", "The kill switch is engaged.", RELEASE)
 
-    async def run(self, reply: type[T], *arguments: str, limit: float) -> T:
+    async def run[T](self, reply: type[T], *arguments: str, limit: float) -> T:
         """What `acc ARGUMENT... --json` answers, or its refusal."""
         name = f"`acc {arguments[0]}`"
         look = "Look at how far it got, and try again."

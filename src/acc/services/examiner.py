@@ -4,7 +4,6 @@ import asyncio
 import re
 from collections import defaultdict
 from collections.abc import Awaitable, Iterable, Sequence
-from typing import TypeVar
 
 from acc.core import scrutiny
 from acc.core.checks import Check
@@ -21,8 +20,6 @@ from acc.reading.suites.results import Results, Trial
 from acc.reading.suites.runs import Run
 from acc.services.checker import Checker
 from acc.services.suite_diff import SuiteDiff
-
-T = TypeVar("T")
 
 
 class Examiner:
@@ -147,7 +144,7 @@ def _may_run_tests(spec: CheckSpec, trial: Trial) -> bool:
     return bool(spec.reports or trial.is_runner or trial.head.executed or is_named_so)
 
 
-async def _all(*jobs: Awaitable[T]) -> list[T]:
+async def _all[T](*jobs: Awaitable[T]) -> list[T]:
     """Each ends before a failure is raised, so that a retry never runs beside one."""
     found = []
     for result in await asyncio.gather(*jobs, return_exceptions=True):

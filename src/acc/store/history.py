@@ -2,7 +2,6 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -11,8 +10,6 @@ from acc.core.transaction import Applied, decode_event
 from acc.store.database import open_reader
 
 ABSENCE = 1800
-
-E = TypeVar("E", bound=Event)
 
 
 def when_the_owner_left(database: Path, now: float) -> float:
@@ -41,7 +38,7 @@ def since(database: Path, moment: float) -> list[Applied]:
         ]
 
 
-def of_issue(database: Path, key: str, kind: type[E]) -> list[tuple[float, E]]:
+def of_issue[E: Event](database: Path, key: str, kind: type[E]) -> list[tuple[float, E]]:
     """Its events of one type, with their times, oldest first."""
     query = "SELECT time, data FROM events WHERE issue = ? AND data GLOB ? ORDER BY seq"
     with closing(open_reader(database)) as reader:

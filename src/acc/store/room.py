@@ -5,11 +5,8 @@ import os
 import sqlite3
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from acc.errors import Unavailable
-
-T = TypeVar("T")
 
 BALLAST = 4_000_000
 
@@ -48,7 +45,7 @@ def drop_ballast(folder: Path) -> bool:
     return True
 
 
-def with_room(folder: Path, write: Callable[[], T]) -> T:
+def with_room[T](folder: Path, write: Callable[[], T]) -> T:
     while True:
         try:
             return write()

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from email.utils import parsedate_to_datetime
-from typing import TypeVar
 
 from acc.core.quoting import when
 from acc.errors import Unavailable
@@ -15,8 +14,6 @@ MOST_TRIES = 4
 # What fails one request for all issues alike is not tried by each of them.
 SHARED_FAILURES = ("bad_token", "no_token", "unreachable")
 SHARED_FOR = 1
-
-T = TypeVar("T")
 
 
 class RateLimited(Exception):
@@ -35,7 +32,7 @@ class Wire:
         until = self._clock.now() + min(max(seconds, 1), LONGEST_HOLD)
         self._held_until = max(self._held_until, until)
 
-    async def call(self, attempt: Callable[[], Awaitable[T]]) -> T:
+    async def call[T](self, attempt: Callable[[], Awaitable[T]]) -> T:
         """`attempt` raises RateLimited only if the service has done nothing."""
         for _ in range(MOST_TRIES):
             await self._wait()

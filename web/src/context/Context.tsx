@@ -12,7 +12,14 @@ import { Notes } from "./Notes";
 import { Skills } from "./Skills";
 import "./context.css";
 
-const TABS = { contract: "Contract", brief: "Brief", skills: "Skills", notes: "Notes", graph: "Code graph", messages: "Messages" };
+const TABS = {
+  contract: "Contract",
+  brief: "Brief",
+  skills: "Skills",
+  notes: "Notes",
+  graph: "Code graph",
+  messages: "Messages",
+};
 
 export function Context({ tab = "" }: { tab?: string }) {
   const { context_at, config } = useProject();

@@ -1,13 +1,11 @@
 """The vault, off the event loop. Nothing is loaded, indexed or watched until it is needed."""
 
-from __future__ import annotations
-
 import asyncio
 import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -19,8 +17,6 @@ from acc.kernel import Log
 
 if TYPE_CHECKING:
     from acc.context.vault import Vault
-
-T = TypeVar("T")
 
 
 class Librarian:
@@ -66,7 +62,7 @@ class Librarian:
             if self._vault:
                 self._vault.notice(path)
 
-    async def ask(self, question: Callable[[Vault], T]) -> T:
+    async def ask[T](self, question: Callable[[Vault], T]) -> T:
         """Once the index is up to date, in steps that are short enough to be given up."""
         loop, config = asyncio.get_running_loop(), self._log.state.config.context
         while not (answer := await loop.run_in_executor(self._thread, self._try, config, question)):
@@ -84,7 +80,7 @@ class Librarian:
         if self._vault:
             self._thread.submit(self._vault.look_over)
 
-    def _try(self, config: ContextConfig, question: Callable[[Vault], T]) -> tuple[T] | None:
+    def _try[T](self, config: ContextConfig, question: Callable[[Vault], T]) -> tuple[T] | None:
         try:
             vault = self._open(config)
             try:
@@ -116,6 +112,6 @@ class Librarian:
             self._opened = wanted
         return self._vault
 
-    def _redacted(self, value: T, kind: type[T]) -> T:
+    def _redacted[T](self, value: T, kind: type[T]) -> T:
         """Again, since a secret may have become known after its note was indexed."""
         return msgspec.json.decode(self._log.redactor.json(msgspec.json.encode(value)), type=kind)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from datetime import UTC, datetime
-from typing import Generic, NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 from urllib.parse import quote, urlencode, urljoin, urlsplit
 
 import msgspec
@@ -25,10 +25,8 @@ MOST_REDIRECTS = 4
 REDIRECTS = (301, 302, 307, 308)
 ONE_ISSUE = "/issues?per_page=1"
 
-T = TypeVar("T")
 
-
-class Listing(NamedTuple, Generic[T]):
+class Listing[T](NamedTuple):
     items: list[T]
     next: str
     etag: str
@@ -55,7 +53,7 @@ class Api:
         self._cache: Recent[str, tuple[str, object]] = Recent(MOST_CACHED)
         self._skew: float | None = None
 
-    async def get(self, path: str, kind: type[T]) -> T:
+    async def get[T](self, path: str, kind: type[T]) -> T:
         """Conditional, so that it costs nothing if nothing has changed."""
         etag, value = self._cache.get(path, ("", None))
         reply = await self._wire.call(lambda: self._send("GET", path, etag=etag))
@@ -64,7 +62,7 @@ class Api:
         self._cache[path] = etag, value
         return cast(T, value)
 
-    async def page(self, target: str, kind: type[list[T]], etag: str = "") -> Listing[T]:
+    async def page[T](self, target: str, kind: type[list[T]], etag: str = "") -> Listing[T]:
         """Empty if `etag` still holds."""
         reply = await self._wire.call(lambda: self._send("GET", target, etag=etag))
         time = server_time(reply.headers, self._site.clock)
@@ -74,14 +72,14 @@ class Api:
         next = self._checked(link[1]) if link else ""
         return Listing(_decode(reply, kind), next, reply.headers.get("etag", ""), time)
 
-    async def each(self, target: str, kind: type[list[T]]) -> AsyncIterator[T]:
+    async def each[T](self, target: str, kind: type[list[T]]) -> AsyncIterator[T]:
         while target:
             page = await self.page(target, kind)
             for item in page.items:
                 yield item
             target = page.next
 
-    async def write(self, method: str, path: str, body: object, kind: type[T]) -> T:
+    async def write[T](self, method: str, path: str, body: object, kind: type[T]) -> T:
         return _decode(await self._in_turn(lambda: self._send(method, path, body)), kind)
 
     async def amend(self, path: str, edit: Callable[[Issue], dict[str, str]]) -> None:
@@ -104,7 +102,7 @@ class Api:
             await self.check_access()
         return self._skew or 0
 
-    async def _in_turn(self, write: Callable[[], Awaitable[T]]) -> T:
+    async def _in_turn[T](self, write: Callable[[], Awaitable[T]]) -> T:
         async def attempt() -> T:
             await self._limits.turn_to_write()
             return await write()
@@ -162,7 +160,7 @@ def _origin(url: str) -> tuple[str, str | None, int]:
     return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
 
 
-def _decode(reply: Reply, kind: type[T]) -> T:
+def _decode[T](reply: Reply, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(reply.body, type=kind)
     except msgspec.DecodeError, UnicodeError:

@@ -1,11 +1,7 @@
 from collections import OrderedDict
-from typing import TypeVar
-
-K = TypeVar("K")
-V = TypeVar("V")
 
 
-class Recent(OrderedDict[K, V]):
+class Recent[K, V](OrderedDict[K, V]):
     """Keeps only the entries that were set last."""
 
     def __init__(self, most: int) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
@@ -16,8 +16,6 @@ from acc.trackers.protocol import Site
 from acc.trackers.wire import RateLimited, Wire, server_time
 
 URL = "https://api.linear.app/graphql"
-
-T = TypeVar("T")
 
 
 class Answer(msgspec.Struct):
@@ -35,7 +33,7 @@ class Api:
         self._site = site
         self._wire = Wire("Linear", site.clock)
 
-    async def ask(self, query: str, shape: type[T], **variables: object) -> T:
+    async def ask[T](self, query: str, shape: type[T], **variables: object) -> T:
         """The shape leaves out the fields that only lead to what is asked for."""
 
         async def attempt() -> T:
@@ -47,7 +45,7 @@ class Api:
 
         return await self._wire.call(attempt)
 
-    async def all(self, query: str, shape: type[Nodes[T]], **variables: object) -> list[T]:
+    async def all[T](self, query: str, shape: type[Nodes[T]], **variables: object) -> list[T]:
         page = await self.ask(query, shape, **variables)
         found = page.nodes
         while page.after:
@@ -69,7 +67,7 @@ class Api:
             raise bad_token(cause, self.variable)
         return token
 
-    def _read(self, reply: Reply, shape: type[T], token: str) -> T:
+    def _read[T](self, reply: Reply, shape: type[T], token: str) -> T:
         now = server_time(reply.headers, self._site.clock)
         answer = _decode(reply.body)
         failures = answer.errors or []

@@ -1,11 +1,8 @@
 """What the queries bring back."""
 
 from datetime import datetime
-from typing import Generic, TypeVar
 
 from msgspec import Struct
-
-T = TypeVar("T")
 
 
 class Shape(Struct, frozen=True, rename="camel"):
@@ -21,7 +18,7 @@ class PageInfo(Shape, frozen=True):
             raise ValueError("The next page has no cursor")
 
 
-class Nodes(Shape, Generic[T], frozen=True):
+class Nodes[T](Shape, frozen=True):
     nodes: list[T]
     page_info: PageInfo
 
