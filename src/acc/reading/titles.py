@@ -19,7 +19,8 @@ EXACT = _title(rf"acceptance(?:[ _-]++(?:{_CRITERIA}|checklist|conditions))*")
 QUALIFIED = re.compile(
     r"[\W\d_]*+(?!(?:no|not|missing|without|old|previous|example|about|writing)\b)"
     r"(?:.{1,40}(?:[/&+|:\u2013—-]| and| or) ?|(?:[\w.-]++ ){1,2}(?<! on )(?<! of ))?"
-    rf"acceptance {_CRITERIA}[*_]*+(?: ?[/&+|,(\[\u2013—-].*| (?:for|of|and|or|v\d+|mvp)\b.*|\W*+)$",
+    rf"acceptance {_CRITERIA}[*_]*+"
+    r"(?: ?[/&+|,(\[\u2013—-].*| (?:for|of|and|or|v\d+|mvp)\b.*|\W*+)$",
     re.I,
 )
 TESTS = _title(rf"acceptance(?:[ _-]++(?:{_CRITERIA}|checklist|conditions|tests?))*")
