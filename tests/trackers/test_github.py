@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from acc.core.issues import Draft
 from acc.errors import Refusal, Unavailable
-from acc.trackers.github import api, blockers, labels, markers
+from acc.trackers.github import api, labels, markers, naming
 from acc.trackers.protocol import Gone
 from tests.support.trackers import github_schema
 from tests.support.trackers.bench import bench_for
@@ -240,6 +240,25 @@ def test_a_probe_says_what_is_in_the_way(bench, fake):
     assert refusal(bench.probe).code == "issues_disabled"
     fake.access = "none"
     assert refusal(bench.probe).code == "no_access"
+
+
+def test_a_probe_names_a_label_that_is_not_there(bench, fake, small_pages):
+    fake.add("One", labels=["a", "b", "c", "Agents"])
+    bench.restart(labels=["AGENTS"])
+    assert bench.probe() is None
+    bench.restart(labels=["a", "agnets"])
+
+    missing = bench.probe()
+
+    assert missing.code == "no_such_label"
+    assert '"agnets"' in missing.cause and '"Agents"' in missing.remedy
+
+
+def test_an_address_without_its_path_is_suspected(bench, fake):
+    fake.root, fake.validates = "/api/v3", False
+    assert "ends in `/api/v3`" in refusal(bench.probe).remedy
+    bench.restart(repo="team/typo")
+    assert "api_url" not in refusal(bench.probe).remedy
 
 
 # Rate limits
@@ -473,7 +492,22 @@ def test_a_first_import_takes_a_request_for_each_hundred_issues(bench, fake):
     assert found["ACC-1000"].open_blockers == {id_of(500): "#500"}
 
 
+def test_an_issue_with_an_assignee_is_claimed(bench, fake):
+    assert read(bench, fake.add("One")).claimed == ""
+    fake.edit(1, assignees=["member", "other"])
+    assert read(bench, 1).claimed == "assigned to member, other"
+
+
 # Status
+
+
+def test_a_server_without_reasons_tells_canceled_by_a_label(bench, fake):
+    fake.has_reasons = False
+    fake.add("One")
+    for status in ("canceled", "done", "canceled", "backlog", "done"):
+        bench.set_status(id_of(1), status)
+        assert (read(bench, 1).status, read(bench, 1).draft.labels) == (status, ())
+        assert fake.stored[1].labels == ["acc:canceled"] * (status == "canceled")
 
 
 def test_a_person_s_label_gives_the_status_unless_one_of_ours_does(bench, fake):
@@ -593,12 +627,28 @@ def test_a_new_priority_removes_only_the_labels_in_its_way(bench, fake):
         ("- [ ] **Depends on:** #12 (not #5), #13 and #14. See #15", [12, 13, 14]),
         ("```\nBlocked by #1\n```\n\n    Blocked by #2\n\n<!--\nBlocked by #3\n-->", []),
         ("Not blocked by #1\nBlocked by other/repo#2\nDepends on #3d printers", []),
+        ("## Blocked by\n- #1\n- Login (#2), see #8\n- ~~#7~~\n## Related\n- #9", [1, 2]),
+        ("### Blocked by\n\n#12\n\nRelated:\n- #9", [12]),
+        ("### Blocked by\n\nNone, but see #9", []),
+        ("### Blockers\nThese first:\n- #1\n- No longer blocked by #9", [1]),
+        ("Depends on:\n- [ ] #12\n- [x] #13\n\nLike #8:\n- #9", [12, 13]),
+        ("- **Blocked by**\n  - #1\n- #9", [1]),
+        ("```[tasklist]\n### Blocked by\n- [ ] #1\n```", [1]),
+        ("Blocked by https://github.com/team/app/issues/1#issuecomment-7, Team/App#2", [1, 2]),
+        ("Blocked by [it](https://github.com/team/app/pull/1), a/b#9 and **#2**", [1, 2]),
+        ("Blocked by <https://github.com/team/app2/issues/9>, my-team/app#9", []),
+        ("⛔ Blocked by #1\n:no_entry: _Blocked on_ PR #2", [1, 2]),
+        ("This is blocked by #12. Not ready, depends on #13", [12, 13]),
+        ("- [ ] It works\nBlocked by #3", [3]),
+        ("It is no longer blocked by #1, **not** blocked by #2, isn't blocked by #3", []),
+        ("~~Blocked by #1~~\n<del>Blocked by #2</del>\nBlocked by ~~#3~~, #4", [4]),
+        ("Unblocked by #1. #5 is blocked by #2. Write `Blocked by #3`.", []),
         ("Blocked by " + " ".join(f"#{n}" for n in range(1, 999)), [*range(1, 51)]),
     ],
-    ids=["line", "list", "code", "others", "capped"],
+    ids=lambda value: str(value)[:30],
 )
 def test_blockers_are_found_in_the_body(body, numbers):
-    assert blockers.named_in(body) == numbers
+    assert naming.named_in(body, ["team/app"]) == numbers
 
 
 def test_blockers_come_from_links_and_lines_and_are_read_afresh(bench, fake):
@@ -624,14 +674,56 @@ def test_a_blocker_that_the_token_may_not_read_blocks_and_stops_no_poll(bench, f
     assert [*bench.ticket(2).open_blockers.values()] == ["#1 (which the token may not read)"]
 
 
-def test_a_server_without_dependencies_refuses_a_blocker(bench, fake):
+@pytest.mark.parametrize("status", [403, 404, 422, 500])
+@pytest.mark.parametrize("path", ["/dependencies", "/issues/1"])
+def test_an_unreadable_blocker_is_open_and_holds_up_no_other_issue(bench, fake, status, path):
+    fake.add("A", labels=["other"]), fake.add("B", "Blocked by #1", ["go"], blocked_by=[1])
+    fake.add("C", labels=["go"])
+    bench.restart(labels=["go"])
+    fake.inject(status, lambda request: path in request.target, times=9)
+    if status == 500:  # It may pass.
+        assert isinstance(refusal(bench.poll), Unavailable)
+
+    found, _ = bench.poll()
+
+    is_gone = (status, path) == (404, "/issues/1")
+    assert [len(each.open_blockers) for each in found.values()] == [1 if is_gone else 2, 0]
+    fake.faults.clear()
+    assert read(bench, 2).open_blockers == {id_of(1): "#1"}
+
+
+def test_a_server_without_dependencies_gets_a_line_of_text(bench, fake):
     fake.has_dependencies = False
-    fake.add("One"), fake.add("Two")
-    before = read(bench, 2).draft
+    one, two = id_of(fake.add("One")), id_of(fake.add("Two"))
+    for _ in range(2):
+        made = create(bench, body="Text", blocked_by=(one,))
+    assert (made.key, made.draft.body) == ("ACC-3", "Blocked by #1\n\nText")
 
-    failure = refusal(bench.update, id_of(2), before, replace(before, blocked_by=(id_of(1),)))
+    bench.update(made.id, made.draft, replace(made.draft, blocked_by=(one, two)))
+    assert read(bench, 3).open_blockers == {one: "#1", two: "#2"}
+    bench.update(made.id, read(bench, 3).draft, Draft("Do it"))
+    assert read(bench, 3).open_blockers == {}
+    assert create(bench, "Long", body="x" * 70_000, blocked_by=(two,)).open_blockers == {two: "#2"}
 
-    assert (type(failure), failure.code) == (Refusal, "no_dependencies")
+
+def test_a_link_that_is_forbidden_fails_no_create(bench, fake):
+    fake.add("One")
+    fake.inject(403, lambda request: fake.is_write(request) and "dependencies" in request.target)
+
+    assert create(bench, blocked_by=(id_of(1),)).open_blockers == {id_of(1): "#1"}
+
+
+def test_no_text_is_parsed_on_the_event_loop(bench, fake, monkeypatch):
+    threads = []
+
+    def noted(result):
+        return lambda *arguments: threads.append(threading.current_thread()) or result
+
+    monkeypatch.setattr(naming, "named_in", noted([]))
+    read(bench, fake.add("One", "Blocked by #2"))
+    bench.rewrite(id_of(1), noted("New"))
+
+    assert len(threads) == 2 and threading.current_thread() not in threads
 
 
 def test_a_second_try_at_a_create_links_the_blockers_that_are_left(bench, fake):

@@ -38,6 +38,7 @@ class Stored:
     labels: list = field(default_factory=list)
     blocked_by: list = field(default_factory=list)
     comments: list = field(default_factory=list)
+    assignees: list = field(default_factory=list)
     fate: str = ""
     """`deleted`, `transferred`, or `hidden` for either of them where the token may not look."""
 
@@ -70,7 +71,7 @@ class FakeGitHub(FakeTracker):
         self.access = "push"
         """Or `triage`, `pull` or `none`."""
         self.archived = False
-        self.has_issues = self.has_dependencies = self.has_cursors = True
+        self.has_issues = self.has_dependencies = self.has_cursors = self.has_reasons = True
         self.remaining = 5000
         """Of the primary limit. It counts down only once it is set below that."""
         self.stored = {}
@@ -233,6 +234,9 @@ class FakeGitHub(FakeTracker):
             return Reply(200, self._repository())
         if (request.method, path) == ("GET", "/issues"):
             return self._list(query)
+        if (request.method, path) == ("GET", "/labels"):
+            rows = [((n,), name) for n, name in enumerate(self._spellings.values())]
+            return self._page(path, query, rows, self._label)
         if not self.has_issues:
             raise Refused(410, "Issues are disabled for this repo")
         if (request.method, path) == ("POST", "/issues"):
@@ -371,11 +375,12 @@ class FakeGitHub(FakeTracker):
             "title": issue.title,
             "body": issue.body or None,
             "state": issue.state,
-            "state_reason": issue.reason,
+            **({"state_reason": issue.reason} if self.has_reasons else {}),
             "labels": [self._label(name) for name in issue.labels],
             "user": _user("member" if issue.member else "outsider"),
             "author_association": "MEMBER" if issue.member else "NONE",
-            "assignee": None,
+            "assignee": _user(issue.assignees[0]) if issue.assignees else None,
+            "assignees": [*map(_user, issue.assignees)],
             "milestone": None,
             "locked": False,
             "comments": len(issue.comments),

@@ -97,7 +97,8 @@ def _blank(schema):
 @cache
 def _file():
     whole = json.loads((SCHEMAS / "github.json").read_bytes())
-    ours = (path for path in whole["paths"] if path == REPO or path.startswith(f"{REPO}/issues"))
+    below = (f"{REPO}/issues", f"{REPO}/labels")
+    ours = (path for path in whole["paths"] if path == REPO or path.startswith(below))
     paths = {path.removeprefix(REPO): whole["paths"][path] for path in ours}
     return {"paths": paths, "components": whole["components"]}
 

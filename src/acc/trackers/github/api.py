@@ -25,6 +25,8 @@ MOST_REDIRECTS = 4
 REDIRECTS = (301, 302, 307, 308)
 ONE_ISSUE = "/issues?per_page=1"
 
+Edit = Callable[[Issue], Awaitable[dict[str, str]]]
+"""Gives the fields to change."""
 
 class Listing[T](NamedTuple):
     items: list[T]
@@ -82,13 +84,13 @@ class Api:
     async def write[T](self, method: str, path: str, body: object, kind: type[T]) -> T:
         return _decode(await self._in_turn(lambda: self._send(method, path, body)), kind)
 
-    async def amend(self, path: str, edit: Callable[[Issue], dict[str, str]]) -> None:
-        """GitHub has no conditional write, so nothing may wait between the read and the write.
+    async def amend(self, path: str, edit: Edit) -> None:
+        """GitHub has no conditional write, so only `edit` comes between the read and the write.
         After a rate limit, both are done again.
         """
 
         async def attempt() -> None:
-            if fields := edit(_decode(await self._send("GET", path), Issue)):
+            if fields := await edit(_decode(await self._send("GET", path), Issue)):
                 _decode(await self._send("PATCH", path, fields), Issue)
 
         await self._in_turn(attempt)
@@ -140,7 +142,7 @@ class Api:
         self._limits.after(method, reply)
         if reply.status >= 400:
             words = failures.message(reply).replace(token, "…")
-            raise failures.failure(reply.status, words, self._site.config.repo)
+            raise failures.failure(reply.status, words, self._site.config.repo, self._url)
         return reply
 
     def _checked(self, link: str) -> str:

@@ -4,13 +4,15 @@ from contextlib import suppress
 
 import msgspec
 
+from acc import gh
 from acc.core.quoting import one_line
 from acc.errors import Refusal, Unavailable
 from acc.kernel import Reply
 from acc.trackers.protocol import Gone
 
 GIVE_ACCESS = "Give the token read and write access to the repository's issues."
-CHECK_URL = "If it lasts, check `api_url` under [tracker]."
+ENTERPRISE = "For GitHub Enterprise Server, it ends in `/api/v3`."
+CHECK_URL = f"If it lasts, check `api_url` under [tracker]. {ENTERPRISE}"
 
 
 class NotFound(Refusal):
@@ -39,7 +41,7 @@ def message(reply: Reply) -> str:
     return ""
 
 
-def failure(status: int, words: str, repo: str) -> Refusal:
+def failure(status: int, words: str, repo: str, url: str) -> Refusal:
     said = f"{status}: {one_line(words)}" if words else status
     if status >= 500 or status == 408:
         return Unavailable("tracker_down", f"GitHub failed ({said}).", "It is tried again.")
@@ -47,7 +49,10 @@ def failure(status: int, words: str, repo: str) -> Refusal:
         return Refusal("forbidden", f"GitHub forbids this in {repo} ({said}).", GIVE_ACCESS)
     if status == 404:
         cause = f"GitHub has no repository {repo}, or the token lacks access to it."
-        return NotFound("no_access", cause, f"Check `repo` under [tracker]. {GIVE_ACCESS}")
+        remedy = f"Check `repo` under [tracker]. {GIVE_ACCESS}"
+        if url != gh.API_URL and not url.endswith("/api/v3"):
+            remedy = f"Check `api_url`, which is {url}. {ENTERPRISE} {remedy}"
+        return NotFound("no_access", cause, remedy)
     if status == 410:
         return issues_disabled(repo) if "disabled" in words.lower() else gone("was deleted")
     remedy = "Correct what it names." if status == 422 else CHECK_URL

@@ -1,10 +1,10 @@
 """Read and change one issue."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from acc.errors import Refusal
-from acc.trackers.github.api import Api
+from acc.trackers.github.api import Api, Edit
 from acc.trackers.github.failures import NotFound, gone
 from acc.trackers.github.labels import among
 from acc.trackers.github.shapes import Issue, Label, split_id
@@ -29,7 +29,7 @@ class Issues:
     async def patch(self, issue: Issue, **fields: str) -> Issue:
         return await self._api.write("PATCH", f"/issues/{issue.number}", fields, Issue)
 
-    async def amend(self, id: str, edit: Callable[[Issue], dict[str, str]]) -> None:
+    async def amend(self, id: str, edit: Edit) -> None:
         try:
             path = f"/issues/{split_id(id)[0]}"
             await self._api.amend(path, lambda issue: edit(_same(issue, id)))

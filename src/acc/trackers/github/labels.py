@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from difflib import get_close_matches
 from typing import get_args
 
 from acc.core.config import StatusNames
 from acc.core.issues import Priority
 from acc.core.lifecycle import Category
+from acc.errors import Refusal
 from acc.trackers.github.shapes import Issue
 
 # Of several labels on one issue, the last of these counts.
@@ -16,6 +18,8 @@ CLOSING: dict[Category, str] = {
     "canceled": "acc:closing-as-canceled",
 }
 """On an issue for the moment that it is reopened, only to be closed for another reason."""
+CANCELED = "acc:canceled"
+"""Stands for the reason, on a server that keeps none."""
 RANKS: tuple[Priority, ...] = get_args(Priority)
 
 _DEFAULTS = {"todo": "acc:todo", "in_progress": "acc:in-progress", "in_review": "acc:in-review"}
@@ -44,7 +48,12 @@ class Statuses:
         self._meanings = {self.label[each].lower(): each for each in OPEN if self.label[each]}
         self._meanings |= {name: each for each, name in CLOSING.items()}
         # Those for closed issues say nothing of an open one: somebody has reopened it.
-        self._weakest_first = [self.label[each].lower() for each in CLOSING] + [*self._meanings]
+        closed = [CANCELED, *(self.label[each].lower() for each in CLOSING)]
+        self._weakest_first = [*closed, *self._meanings]
+
+    def label_for(self, issue: Issue, status: Category) -> str:
+        needs_one = status == "canceled" and not issue.keeps_reason
+        return self.label[status] or (CANCELED if needs_one else "")
 
     def is_ours(self, name: str) -> bool:
         return name.lower() in self._weakest_first
@@ -55,6 +64,9 @@ class Statuses:
         return sorted(found, key=lambda name: self._weakest_first.index(name.lower()))
 
     def of(self, issue: Issue) -> Category:
+        if not (issue.is_open or issue.keeps_reason):
+            is_marked = among(self.label_for(issue, "canceled"), issue.label_names)
+            return "canceled" if is_marked else "done"
         if not issue.is_open:
             return "canceled" if issue.state_reason in ("not_planned", "duplicate") else "done"
         if (ours := self.ours(issue)) and (meant := self._meanings.get(ours[-1].lower())):
@@ -64,6 +76,17 @@ class Statuses:
             if any(re.fullmatch(rf"(?:status |state )?(?:{usual})", each) for each in theirs):
                 return category
         return "backlog"
+
+
+def first_missing(wanted: Iterable[str], there: list[str], repo: str) -> Refusal | None:
+    spelt = {name.lower(): name for name in there}
+    for name in wanted:
+        if name.lower() not in spelt:
+            near = get_close_matches(name.lower(), spelt, n=1)
+            hint = f'Did you mean "{spelt[near[0]]}"? ' if near else ""
+            remedy = f"{hint}Correct `labels` under [tracker], or make that label."
+            return Refusal("no_such_label", f'{repo} has no label "{name}".', remedy)
+    return None
 
 
 def priority_label(priority: Priority) -> list[str]:

@@ -19,10 +19,10 @@ def visible(body: str | None) -> str:
     return _MARKED.sub("", body or "")
 
 
-def marked(text: str, marker: str) -> str:
+def marked(text: str, marker: str, spare: int = 0) -> str:
     """Within the size limit. A marker that came with the text would stand for another write."""
     text, end = visible(text), f"\n\n{marker}" if marker else ""
-    room = LONGEST_BODY - len(end)
+    room = LONGEST_BODY - len(end) - spare
     return (text if len(text) <= room else text[: room - len(CUT)] + CUT) + end
 
 

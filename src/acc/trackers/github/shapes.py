@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 
 class Label(Struct, frozen=True):
@@ -25,10 +25,12 @@ class Issue(Struct, frozen=True):
     title: str
     state: str
     updated_at: datetime
-    state_reason: str | None = None
+    state_reason: str | UnsetType | None = UNSET
     body: str | None = None
     labels: tuple[Label | str, ...] = ()
     user: User | None = None
+    assignee: User | None = None
+    assignees: tuple[User, ...] | None = None
     author_association: str | None = None
     html_url: str = ""
     repository_url: str = ""
@@ -42,6 +44,17 @@ class Issue(Struct, frozen=True):
     @property
     def is_open(self) -> bool:
         return self.state == "open"
+
+    @property
+    def keeps_reason(self) -> bool:
+        """An older server does not say why an issue was closed."""
+        return self.state_reason is not UNSET
+
+    @property
+    def claimed(self) -> str:
+        users = self.assignees or filter(None, [self.assignee])
+        names = ", ".join(user.login for user in users)
+        return f"assigned to {names}" if names else ""
 
     @property
     def label_names(self) -> list[str]:

@@ -1,3 +1,4 @@
+import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
@@ -7,11 +8,11 @@ from acc.core.lifecycle import Category
 from acc.errors import Refusal, Unavailable
 from acc.trackers.github import failures, feed, labels, markers, status
 from acc.trackers.github.api import Api, listing
-from acc.trackers.github.blockers import Blockers, Known, as_blocker, refuse_named
+from acc.trackers.github.blockers import Blockers, Known, as_blocker, preface
 from acc.trackers.github.issues import NEEDS_ACCESS, Issues
 from acc.trackers.github.labels import among
 from acc.trackers.github.recent import Recent
-from acc.trackers.github.shapes import Comment, Issue, Repository
+from acc.trackers.github.shapes import Comment, Issue, Label, Repository
 from acc.trackers.protocol import Gone, Page, Site, Ticket
 
 MEMBERS = ("OWNER", "MEMBER", "COLLABORATOR")
@@ -32,7 +33,7 @@ class GitHubTracker:
         self._site = site
         self._api = Api(site, url, site.config.token_env or self.token_env)
         self._issues = Issues(self._api)
-        self._blockers = Blockers(self._api, self._issues)
+        self._blockers = Blockers(self._api, self._issues, site.config.repo)
         self._statuses = labels.Statuses(site.config.statuses)
         self._listed: Known = Recent(MOST_KNOWN)
 
@@ -41,6 +42,10 @@ class GitHubTracker:
         if not repo.has_issues:
             raise failures.issues_disabled(name)
         await self._api.check_access()  # A token may see a repository and not its issues.
+        if wanted := self._site.config.labels:
+            there = [label.name async for label in self._api.each(listing("/labels"), list[Label])]
+            if missing := labels.first_missing(wanted, there, name):
+                return missing
         if repo.archived:
             return Refusal("archived", f"{name} is archived.", "Unarchive it in its settings.")
         if repo.permissions and not (repo.permissions.push or repo.permissions.triage):
@@ -77,25 +82,27 @@ class GitHubTracker:
         marker = markers.marker(once)
         names = [*self._plain(draft.labels), *labels.priority_label(draft.priority)]
         if not (issue := await self._find(marker, since)):
-            body = markers.marked(draft.body, marker)
+            body = markers.marked(draft.body, marker, spare=len(preface(draft.blocked_by)))
             fields = {"title": _title(draft), "body": body, "labels": names}
             issue = await self._api.write("POST", "/issues", fields, Issue)
         if names and not issue.labels:
             await self._try_labels(issue, names)
-        await self._blockers.change(issue, add=draft.blocked_by)
+        await self._blockers.add(issue, draft.blocked_by)
         return await self._ticket(await self._issues.get(issue.ticket_id), {})
 
     async def update(self, id: str, before: Draft, after: Draft) -> None:
         issue = await self._issues.get(id)
         unblocked = _only_in(before.blocked_by, after.blocked_by)
-        refuse_named(after.body if after.body != before.body else issue.body or "", unblocked)
+        body = after.body if after.body != before.body else issue.body or ""
+        await self._blockers.refuse_named(issue, body, unblocked)
         fields = {"title": _title(after)} if after.title != before.title else {}
         if after.body != before.body:
             fields["body"] = markers.replaced(issue.body, after.body)
         if any(getattr(issue, name) != value for name, value in fields.items()):
             await self._issues.patch(issue, **fields)
         await self._relabel(issue, before, after)
-        await self._blockers.change(issue, _only_in(after.blocked_by, before.blocked_by), unblocked)
+        await self._blockers.add(issue, _only_in(after.blocked_by, before.blocked_by))
+        await self._blockers.remove(issue, unblocked)
 
     async def rewrite(self, id: str, change: Callable[[str], str]) -> None:
         def edit(issue: Issue) -> dict[str, str]:
@@ -103,7 +110,7 @@ class GitHubTracker:
             new = change(old)
             return {} if new == old else {"body": markers.edited(issue.body or "", new)}
 
-        await self._issues.amend(id, edit)
+        await self._issues.amend(id, lambda issue: asyncio.to_thread(edit, issue))
 
     async def set_status(self, id: str, category: Category, if_open: bool = False) -> None:
         issue = await self._issues.get(id)
@@ -161,6 +168,7 @@ class GitHubTracker:
             url=issue.html_url,
             open_blockers={each.id: each.name for each in blockers if each.is_open},
             wanted=self._is_wanted(issue),
+            claimed=issue.claimed,
             author=issue.user.login if issue.user else "",
             member=issue.author_association in MEMBERS,
         )
