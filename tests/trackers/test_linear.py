@@ -2,6 +2,7 @@
 
 import json
 import random
+import threading
 import uuid
 
 import pytest
@@ -108,7 +109,7 @@ def test_the_fake_notes_a_request_during_a_limit(bench, fake):
 
     send(bench, queries.WORKSPACE)
 
-    assert "before a limit's end" in fake.violations.pop()
+    assert "Sent while limited" in fake.violations.pop()
 
 
 def test_the_fake_tells_which_issue_a_request_is_about(bench, fake):
@@ -311,6 +312,40 @@ def test_an_unknown_team_or_project_is_refused_with_those_there_are(bench, kind,
     for error in (refused(bench.probe), refused(bench.changes, "")):
         assert (type(error), error.code) == (Refusal, f"no_{kind}")
         assert '"Typo"' in error.cause and there in error.cause
+
+
+def test_a_probe_names_a_label_that_is_not_there(bench, fake):
+    fake.add_label("Agents"), fake.add_label("Shared", team=None), fake.add_label("agent", "OPS")
+    bench.restart(labels=["AGENTS", "shared"])
+    assert bench.probe() is None
+    bench.restart(labels=["shared", "agent"])
+
+    missing = bench.probe()
+
+    assert missing.code == "no_such_label"
+    assert '"agent"' in missing.cause and '"Agents"' in missing.remedy
+
+
+def test_a_probe_says_when_new_issues_have_no_home(bench):
+    bench.restart(team="")
+    assert (bench.probe().code, "ENG, OPS" in bench.probe().remedy) == ("no_team", True)
+    bench.restart(team="", project="Launch")
+    assert bench.probe() is None
+
+
+def test_an_issue_in_triage_or_with_another_assignee_is_claimed(bench, fake):
+    fake.add("Free"), fake.add("New", status="Triage")
+    fake.set(fake.add("Theirs"), assignee=user("member"))
+    fake.set(fake.add("Ours"), assignee=user("owner", isMe=True))
+
+    claims = [read(bench, number).claimed for number in (1, 2, 3, 4)]
+
+    assert claims == ["", "in triage", "assigned to member", ""]
+
+
+def test_a_page_has_the_oldest_first(bench, fake):
+    keys = [fake.key(fake.add("A")) for _ in range(11)]
+    assert [*bench.poll()[0]] == keys
 
 
 def test_only_members_count_as_members(bench, fake):
@@ -640,6 +675,11 @@ def test_a_comment_that_a_person_deleted_stays_deleted(bench, fake):
 
     assert fake.issue(1).comments == []
     assert refused(bench.comment, id, " ", "b").code == "invalid_input"
+
+
+def test_a_rewrite_changes_the_text_off_the_event_loop(bench, fake):
+    bench.rewrite(fake.id(fake.add("A")), lambda body: threading.current_thread().name)
+    assert fake.issue(1).body not in ("", threading.current_thread().name)
 
 
 def test_a_rewrite_reads_and_then_writes_only_the_description(bench, fake):

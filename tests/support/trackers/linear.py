@@ -428,13 +428,14 @@ class FakeLinear(FakeTracker):
 
     def _insert(self, id, team, state):
         number = len(self._numbered) + 1
-        empty = "description archivedAt trashed project botActor asksRequester updatedAt"
+        empty = "description archivedAt trashed project botActor asksRequester assignee updatedAt"
         outside = "externalUserCreator asksExternalUserRequester integrationSourceType"
         issue = dict.fromkeys(f"{empty} {outside}".split()) | {
             "id": id,
             "number": number,
             "identifier": f"{team['key']}-{number}",
             "previousIdentifiers": [],
+            "createdAt": _iso(1_700_000_000 + number),
             "url": f"https://linear.app/example/issue/{team['key']}-{number}",
             "priority": 0,
             "team": team,

@@ -102,7 +102,8 @@ class Poller:
         if not page.nodes:
             await self._reach.refresh()  # A key that loses its access also gets an empty page.
         rest = replace(walk, after=page.after) if page.after else None
-        tickets = await self._reader.tickets(page.nodes)
+        # `orderBy` gives the newest first, and Linear marks `sort` as internal.
+        tickets = await self._reader.tickets(sorted(page.nodes, key=lambda i: i.created_at))
         return Page(tickets, str(replace(cursor, unfinished=rest)), bool(rest))
 
     async def _filter(self, walk: Pass) -> dict[str, object]:

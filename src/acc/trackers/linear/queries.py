@@ -13,8 +13,8 @@ _RELATIONS = (
 )
 _USER = "displayName guest app isMe"
 _ISSUE = f"""
-    id identifier title description url priority archivedAt trashed integrationSourceType
-    state {{ name type }} team {{ id key name }} project {{ id }}
+    id identifier title description url priority createdAt archivedAt trashed integrationSourceType
+    state {{ name type }} team {{ id key name }} project {{ id }} assignee {{ {_USER} }}
     creator {{ {_USER} }} asksRequester {{ {_USER} }} botActor {{ name }}
     externalUserCreator {{ displayName }} asksExternalUserRequester {{ displayName }}
     labels(first: 10) {{ {_LABELS} }}
@@ -72,6 +72,10 @@ query Labels($name: String!, $team: ID!, $after: String) {{
         name: {{ eqIgnoreCase: $name }}, isGroup: {{ eq: false }},
         or: [{{ team: {{ id: {{ eq: $team }} }} }}, {{ team: {{ null: true }} }}]
     }}) {{ {_LABELS} }}
+}}"""
+ALL_LABELS = f"""
+query AllLabels($filter: IssueLabelFilter, $after: String) {{
+    issueLabels(filter: $filter, first: 250, after: $after) {{ {_LABELS} }}
 }}"""
 COMMENT = "query Comment($id: String!) { comment(id: $id) { id } }"
 

@@ -86,8 +86,10 @@ class Issue(Brief, frozen=True):
     description: str | None
     url: str
     priority: float
+    created_at: datetime
     team: Team
     project: Entity | None
+    assignee: User | None
     creator: User | None
     asks_requester: User | None
     bot_actor: Bot | None

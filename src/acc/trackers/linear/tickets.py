@@ -31,9 +31,16 @@ def ticket(issue: Issue, scope: Scope, states: States) -> Ticket:
             if not blocker.archived_at and states.category(blocker.state) not in CLOSED
         },
         wanted=scope.wants(issue) and (not issue.archived_at or status in CLOSED),
+        claimed=_claimed(issue),
         author=author,
         member=member,
     )
+
+
+def _claimed(issue: Issue) -> str:
+    if issue.assignee and not issue.assignee.is_me:
+        return f"assigned to {issue.assignee.display_name}"
+    return "in triage" if issue.state.type == "triage" else ""
 
 
 def _author(issue: Issue) -> tuple[str, bool]:

@@ -1,5 +1,6 @@
 """Issues in Linear, read and written."""
 
+import asyncio
 import hashlib
 import uuid
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -13,7 +14,7 @@ from acc.errors import Refusal, Unavailable
 from acc.trackers.linear import queries
 from acc.trackers.linear.api import Api
 from acc.trackers.linear.errors import Exists, Invalid, NotFound
-from acc.trackers.linear.labels import label_id
+from acc.trackers.linear.labels import check_labels, label_id
 from acc.trackers.linear.polling import Poller
 from acc.trackers.linear.reader import Reader
 from acc.trackers.linear.scope import Reach
@@ -41,10 +42,10 @@ class LinearTracker:
     async def probe(self) -> Refusal | None:
         """What a key may write shows only by writing."""
         scope = await self._reach.refresh()
-        teams = [scope.team] if scope.team else scope.teams
         try:
-            if len(teams) == 1:
-                await self._states.check(teams[0])
+            await check_labels(self._api, scope)
+            home, _ = await self._home()
+            await self._states.check(home)
         except Unavailable:
             raise
         except Refusal as refusal:
@@ -85,7 +86,7 @@ class LinearTracker:
 
     async def rewrite(self, id: str, change: Callable[[str], str]) -> None:
         body = (await self._reader.get(id)).description or ""
-        if (changed := change(body)) != body:
+        if (changed := await asyncio.to_thread(change, body)) != body:
             await self._change(id, {"description": changed})
 
     async def set_status(self, id: str, category: Category, if_open: bool = False) -> None:
@@ -115,7 +116,7 @@ class LinearTracker:
                 raise
 
     async def _file(self, id: str, draft: Draft) -> None:
-        team, project = await self._home(draft)
+        team, project = await self._home(draft.follows)
         fields = _fields(draft) | {"id": id, "teamId": team.id}
         if project:
             fields["projectId"] = project
@@ -137,7 +138,7 @@ class LinearTracker:
         if draft.follows and draft.follows not in draft.blocked_by:
             await self._relate(draft.follows, "related", issue)
 
-    async def _home(self, draft: Draft) -> tuple[Team, str | None]:
+    async def _home(self, follows: str | None = None) -> tuple[Team, str | None]:
         """The team and the project of a new issue."""
         scope = await self._reach.scope()
         projects = {
@@ -148,7 +149,7 @@ class LinearTracker:
         teams = list(projects) or scope.teams
         if scope.team:
             teams = [scope.team]
-        elif draft.follows and (origin := await self._reader.find(draft.follows)):
+        elif follows and (origin := await self._reader.find(follows)):
             teams = [origin.team] if not projects or origin.team in projects else teams
         if len(teams) != 1 or (projects and teams[0] not in projects):
             keys = listed(sorted(team.key for team in projects or scope.teams))
