@@ -86,6 +86,7 @@ web/node_modules/.installed: web/package-lock.json .venv/.installed-dev
 .tools/pnpm/.installed: Makefile
 	@scripts/need npm:npm
 	npm install --silent --ignore-scripts --prefix $(@D) $(PNPM)
+	node $(@D)/node_modules/pnpm/install.js
 	@touch $@
 
 # GitHub's OpenAPI file and Linear's schema, which the fake trackers are held to.

@@ -104,7 +104,7 @@ class Daemon:
         )
         self.outfitter = Outfitter(log, data, worktrees, folder)
         self.readiness = Readiness(log, repository, self.outfitter, freezer)
-        self.desk = Desk(log, collector, self.readiness, trees, freezer)
+        self.desk = Desk(log, collector, self.readiness, trees, freezer, self.planning)
         watchdog = Watchdog(log, clock)
         launcher = Launcher(
             log,

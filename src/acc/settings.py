@@ -348,7 +348,7 @@ def _check_reports(key: Key, check: CheckTable) -> None:
 
 def _check_context(context: ContextConfig) -> None:
     for name, paths in (("folders", context.folders), ("notes", [context.notes])):
-        for path in paths:
+        for path in filter(None, paths):
             is_odd = path.startswith("~") or (re.search(r"[\\#|\[\]^]", path) and name == "notes")
             if is_odd or not beneath.is_plain(path.removesuffix("/")):
                 problem = f"has {_quote(path)}, which is not a plain folder inside the vault"

@@ -22,7 +22,8 @@ class Team:
         self.restart()
 
     def configure(self, **settings):
-        self.story.configure(context=ContextConfig(**{"vault": str(self.vault)} | settings))
+        usual = {"vault": str(self.vault), "notes": "One Connect"}
+        self.story.configure(context=ContextConfig(**usual | settings))
 
     def restart(self):
         if self.shared:

@@ -139,7 +139,7 @@ def test_a_link_in_the_checkout_cannot_lead_to_the_owners_files(team, tmp_path, 
     team.save({".acc/skills/sql/SKILL.md": "Go."})
     (team.root / ".acc/skills/sql/linked.md").symlink_to(tmp_path / "private.md")
     (team.root / ".acc/contract.md").symlink_to(tmp_path / "private.md")
-    with pytest.raises(Refusal, match="leads out of the checkout"):
+    with pytest.raises(Refusal, match="reached through a link"):
         team.assign()
     assert not any("Private" in path.read_text() for path in (team.data / "frozen").iterdir())
 

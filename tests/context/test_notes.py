@@ -105,7 +105,13 @@ def test_quoted_words_are_never_live(words):
     blocks = MarkdownIt().parse(text)
     kinds = {token.type for block in blocks for token in [block, *(block.children or [])]}
 
-    assert not kinds & {"image", "html_inline", "html_block", "fence", "code_inline", "link_open"}
+    assert not kinds & {"image", "html_inline", "html_block", "code_inline", "link_open"}
+    assert "<%" not in text
+    assert not any(
+        block.info or block.content.startswith(("=", "$="))
+        for block in blocks
+        if block.type == "fence"
+    )
     assert all(line.startswith(">") for line in text.splitlines())
     assert (notes.parse(text).links, notes.parse(text).tags) == ([], [])
 

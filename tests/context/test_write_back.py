@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+from markdown_it import MarkdownIt
 
 from acc.context import notebook
 from acc.core import decisions, issues, outcomes, questions, reviews, runs
@@ -174,4 +175,13 @@ def test_an_outsiders_issue_says_so_and_nothing_in_it_is_live(team):
     assert len(found) == 2
     for text in found.values():
         assert "mallory, who is not on the team" in text and "an agent's (a)" in text
-        assert not any(live in text for live in ("<", "![", "correct-horse"))
+        assert "<%" not in text and "correct-horse" not in text
+        assert "<img" not in MarkdownIt().render(text) and "Diary" not in notes.parse(text).links
+
+
+def test_projects_that_share_a_vault_get_a_folder_each(team):
+    team.configure(notes="")
+    add(team, "ACC-1", "Do it")
+    hand_off(team, team.story.run(), "Done")
+
+    assert f"repo/{HANDOFF}" in team.written()

@@ -268,7 +268,9 @@ class World:
                 ]
             )
         return self.often(
-            outcomes.FinishRun(run.id, "succeeded", work=work, last_words=self.often("So", "")),
+            outcomes.FinishRun(
+                run.id, "succeeded", work=work, study=outcomes.Study(self.often("So", ""))
+            ),
             outcomes.FinishRun(run.id, "failed", self.often("conversation_lost", "crashed")),
             approvals.Observe(run.id, [transcript.Finished()]),
             approvals.Observe(run.id, facts, {asked.request: approvals.Concern("is odd")}),

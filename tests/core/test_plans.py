@@ -4,13 +4,15 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from acc.core import plan_rules, plans, studies
-from acc.core.base import Actor
+from acc.core.base import OWNER, Actor
 from acc.core.config import AgentConfig, PoliciesConfig, QualityCategory
 from acc.core.decisions import Decide
 from acc.core.dispatch import Assign
+from acc.core.handoff import Blocker
 from acc.core.handwork import Take
-from acc.core.issues import Draft, ImportIssue
-from acc.core.outcomes import FinishRun
+from acc.core.issues import Draft, ImportIssue, refuse_cycle
+from acc.core.outcomes import FinishRun, Study
+from acc.core.releases import Release
 from acc.core.reports import PlanItem
 from acc.core.state import State
 from acc.core.steering import MoveIssue, Retry
@@ -39,7 +41,7 @@ def reports(story, *items, key="ACC-1", last_words=""):
     if not last_words:
         agent = Actor("agent", run.agent, "mcp", run.id)
         story.log.execute(studies.PostReport("Found", "The text", items), agent)
-    story.log.execute(FinishRun(run.id, "succeeded", last_words=last_words))
+    story.log.execute(FinishRun(run.id, "succeeded", study=Study(last_words, draft="The text")))
 
 
 def answer(story, approve=True, reason=""):
@@ -172,21 +174,67 @@ def test_an_edit_voids_the_decision_and_approval_looks_at_the_team_again(story):
     assert '"labels":["auth"]' in story.state.assignments["A1"].feedback
 
 
-def test_a_goal_with_a_canceled_issue_is_not_done(story):
+def queued(story, item=ONE):
     story.assign("lead", kind="plan")
-    reports(story, ONE)
+    reports(story, item)
+    [item] = story.state.reports["W1"].items
     answer(story)
-    story.owner(ImportIssue("ACC-2", Draft("One"), ("It works",), ""))
+    draft = Draft("One", labels=item.labels, follows="ACC-1")
+    story.owner(ImportIssue("ACC-2", draft, ("It works",), ""))
     story.log.execute(plans.RecordItem(plans.ItemFiled("W1", "one", "ACC-2")))
     story.log.execute(plans.QueuePlan("W1"))
+
+
+def goal(story):
+    story.log.execute(studies.ReviewReports())
+    return story.issue().state, story.issue().blocks
+
+
+def test_a_goal_with_a_canceled_issue_is_not_done_and_can_go_on(story):
+    queued(story)
     with pytest.raises(Refusal, match="is under way"):
         story.owner(Assign("ACC-1", "a"))
+    with pytest.raises(Refusal, match="wait for each other"):
+        refuse_cycle(story.state, "ACC-2", ["ACC-1"])
 
     story.owner(MoveIssue("ACC-2", "canceled"))
-    story.log.execute(studies.ReviewReports())
 
-    assert (story.issue().state, story.issue().blocks) == ("backlog", True)
-    assert ["ended without ACC-2" in alert.title for alert in story.state.alerts.live()] == [True]
+    assert goal(story) == ("approved", True)
+    assert ["ended without ACC-2" in alert.title for alert in plans.stuck(story.state)] == [True]
+    assert story.log.would_act(Assign("ACC-1", kind="plan"), OWNER)
+    story.owner(Retry("ACC-2"))
+    assert not list(plans.stuck(story.state))
+
+
+def test_a_goals_strict_labels_hold_for_its_issues_and_a_revert_reopens_it(story):
+    story.configure(agents=TEAM, policies=PoliciesConfig(auto_merge=("*", "!risky")))
+    story.write(labels=("Risky", "live", "plan"))
+    queued(story, replace(ONE, assignee="a"))
+    assert story.issue("ACC-2").labels == ("Risky", "live")
+
+    story.approved("ACC-2")
+    story.merge("ACC-2")
+    assert goal(story) == ("approved", False)
+    story.owner(Release(["ACC-2"], "verified", "production", "Seen"))
+    assert goal(story) == ("verified", False)
+    story.revert("ACC-2")
+    assert goal(story) == ("approved", True)
+
+
+@pytest.mark.parametrize("blocked", [None, Blocker("human", "", "It does not start")])
+def test_only_what_was_posted_last_is_accepted_unasked(story, blocked):
+    story.configure(agents=TEAM, policies=PoliciesConfig(auto_merge=True))
+    story.write(labels=("research",))
+    story.assign("sage")
+    run = story.run()
+    story.log.execute(studies.PostReport("Use Redis", ""), Actor("agent", "sage", "mcp", run.id))
+    story.log.execute(FinishRun(run.id, "failed", "crashed"))
+    story.owner(Retry("ACC-1", "No Redis"))
+
+    story.log.execute(FinishRun(story.run().id, "succeeded", study=Study("Use SQLite", blocked)))
+
+    [asked] = story.state.decisions.live()
+    assert ("does not start" if blocked else "Use SQLite") in asked.title
 
 
 @given(st.lists(st.lists(st.integers(0, 5), max_size=2), min_size=1, max_size=6))

@@ -9,6 +9,7 @@ import json
 import os
 import runpy
 import select
+import signal
 import socket
 import sys
 from contextlib import suppress
@@ -17,10 +18,13 @@ from contextlib import suppress
 def serve():
     """Returns only in a new process, with the arguments that it is to run."""
     requests, replies = socket.socket(fileno=0), {}
+    ended, wake = os.pipe2(os.O_NONBLOCK)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.set_wakeup_fd(wake)
     while True:
-        ready = select.select([requests, *replies], [], [])[0][0]
-        if ready is not requests:
-            reap(ready, *replies.pop(ready))
+        if ended in select.select([requests, ended], [], [])[0]:
+            os.read(ended, 4096)
+            reap(replies)
             continue
         message, descriptors, *_ = socket.recv_fds(requests, 1 << 20, 8)
         if not message:
@@ -28,17 +32,19 @@ def serve():
         *files, reply = descriptors
         if not (pid := os.fork()):
             requests.detach()
+            signal.set_wakeup_fd(-1)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             return become(files, **json.loads(message))
         for file in files:
             os.close(file)
-        replies[os.pidfd_open(pid)] = pid, reply
+        replies[pid] = reply
         tell(reply, pid)
 
 
-def reap(pidfd, pid, reply):
-    tell(reply, os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
-    os.close(reply)
-    os.close(pidfd)
+def reap(replies):
+    while replies and (ended := os.waitpid(-1, os.WNOHANG))[0]:
+        tell(reply := replies.pop(ended[0]), os.waitstatus_to_exitcode(ended[1]))
+        os.close(reply)
 
 
 def tell(reply, number):

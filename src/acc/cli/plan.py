@@ -38,6 +38,10 @@ def plan(
     issue = client.get(f"/issues/{segment(goal)}") if KEY.fullmatch(goal.strip()) else None
     if (again or edit or toml or file) and not issue:
         raise click.UsageError("That option needs the goal's key.")
+    if issue and auto_merge:
+        client.command("set_auto_merge", issues=[issue["key"]])
+    if issue and agent and issue["kind"] == "plan" and not again and agent != issue["agent"]:
+        raise click.UsageError(f"{issue['agent']} has it. Add --again, or use `acc reassign`.")
     if issue and (edit or toml or file or _has_plan(issue, again)):
         _show(client, issue["key"], edit, toml, file)
         return
@@ -47,8 +51,6 @@ def plan(
         issue = client.send("POST", "/plans", started)
     elif again or issue["kind"] != "plan" or "assign" in issue["options"]:
         client.command("assign", issue=issue["key"], agent=agent, kind="plan")
-        if auto_merge:
-            client.command("set_auto_merge", issues=[issue["key"]])
     key = issue["key"]
     if output.can_prompt() if wait is None else wait:
         with following.leaving_it_to_the_engine(f"acc plan {key}"):

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from acc.core.quoting import fenced
+
 LONGEST_NAME = 100
 """In bytes."""
 
@@ -36,4 +38,10 @@ def inert(text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    return "\n".join(f"> {inert(line)}".rstrip() for line in text.strip().splitlines())
+    """What would need escapes, as code does, goes in a code block, and so reaches agents whole."""
+    lines = text.replace("\0", " ").strip().splitlines()
+    if any(inert(line) != line.rstrip() for line in lines):
+        # Obsidian's plugins run `<%` anywhere, and a block that begins with `=` or `$=`.
+        safe = re.sub(r"(?<=<)(?=%)|\A(?=\$?=)", "\u200b", "\n".join(lines))
+        lines = fenced(safe).split("\n")
+    return "\n".join(f"> {line}".rstrip() for line in lines)

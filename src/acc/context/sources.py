@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from acc.context import beneath
+from acc.context.drafts import file_name
 from acc.core.config import ContextConfig
 from acc.core.context import PartKind
 from acc.core.project import Fault
 from acc.errors import Refusal
 
+OUR_FOLDER = "One Connect"
 SKILL_FILE = "SKILL.md"
 LARGEST_FILE = 256_000
 MOST_SKILLS, MOST_FILES = 100, 200
@@ -55,6 +57,11 @@ class Sources:
             if not os.path.isdir(each):
                 raise _missing(each, "vault" if each == path else "folders")
         return path
+
+    def notes(self) -> str:
+        """Our subfolder of the vault. Several projects may share one of the owner's."""
+        own = f"{OUR_FOLDER}/{file_name(self._root.name)}" if self._config.vault else OUR_FOLDER
+        return self._config.notes.rstrip("/") or own
 
     def find(self) -> tuple[list[Source], list[Fault]]:
         """It reads no file."""
@@ -104,8 +111,8 @@ class Sources:
         path = Path(os.path.normpath(self._root / os.path.expanduser(given)))
         real = Path(os.path.realpath(path))
         # Anyone's commit can put a link in the checkout, and point it at the owner's own files.
-        if path.is_relative_to(self._root) and not real.is_relative_to(self._root):
-            cause = f"{path} leads out of the checkout, through a link."
+        if path.is_relative_to(self._root) and real != path:
+            cause = f"{path} is in the checkout, and is reached through a link."
             remedy = f"If that is meant, give the real path as `{setting}`, under [context]."
             raise Refusal("bad_context", cause, remedy)
         return real

@@ -79,7 +79,7 @@ def _never_clears(state: State, key: str, blocker: Blocker) -> str | None:
             return f"{blocker.whom} in turn waits for {key}"
         if issue.id not in seen and not issue.landed:
             seen.add(issue.id)
-            frontier += issue.blocked_by
+            frontier += issues.waits_on(state, issue)
             frontier += _waited_for(state, issue.blocker) if issue.blocker else []
     return None
 

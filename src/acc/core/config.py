@@ -233,7 +233,7 @@ class ContextConfig(Section, frozen=True):
     skills: tuple[Text, ...] = ()
     vault: str = ""
     folders: tuple[Text, ...] = ()
-    notes: Text = "One Connect"
+    notes: str = ""
     write_notes: bool = True
 
 

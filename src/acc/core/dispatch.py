@@ -70,7 +70,8 @@ class Assign(Command, frozen=True):
         _validate(ctx, terms)
         earlier, is_study = assignments.last_author(state, issue.id), kind in STUDIES
         yield from withdraw(ctx, issue.id, f"{issue.id} was assigned anew")
-        if issue.state == "in_review":  # The way back would record a review that never happened.
+        # The way back would record a review that never happened.
+        if issue.state in ("in_review", "approved"):
             yield from issues.block_on_owner(issue.id, "Its report is set aside")
         worktree, branch = _place(ctx, name, issue.id, kind, earlier)
         assignment = Assignment(
@@ -163,7 +164,7 @@ def objections(
         remedy = "Reopen it there, then run `acc tracker pull`."
         yield Problem("issue_closed", f"{issue.id} is closed in the tracker.", remedy)
     elif report := reports.open_for(state, key):
-        if report.stage != "deciding":
+        if report.stage != "deciding" and not reports.given_up(state, report):
             remedy = f"Assign its issues, or `acc cancel {issue.id}` first."
             yield Problem("planned", f"The plan for {issue.id} is under way.", remedy)
     elif earlier and issue.state not in ASSIGNABLE:

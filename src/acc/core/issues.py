@@ -89,6 +89,7 @@ class Issue(Record, frozen=True, kw_only=True):
     """Its author, or that of the issue that it follows, if they are not on the team."""
     drift: str = ""
     report: str | None = None
+    plan_merged: bool = False
 
     def checks_for(self, index: int) -> tuple[str, ...]:
         """By a criterion's number, from 1."""
@@ -109,7 +110,8 @@ class Issue(Record, frozen=True, kw_only=True):
     @property
     def blocks(self) -> bool:
         """Whether those that name it must still wait. A teammate may have finished it."""
-        return not (self.landed or (self.closed_there and self.state == "canceled"))
+        is_theirs = self.closed_there and self.state == "canceled"
+        return not (self.landed or self.plan_merged or is_theirs)
 
     @property
     def urgency(self) -> int:
@@ -186,6 +188,12 @@ def _outsider(state: State, draft: Draft, link: Link | None) -> str:
     return (link.outsider if link else "") or (origin.outsider if origin else "")
 
 
+def waits_on(state: State, issue: Issue) -> tuple[str, ...]:
+    """Its blockers, and the issues of its plan."""
+    plan = state.reports.get(issue.report) if issue.report else None
+    return (*issue.blocked_by, *plan.keys.values()) if plan and plan.live else issue.blocked_by
+
+
 def refuse_cycle(state: State, key: str, blocked_by: Iterable[str]) -> None:
     chains, seen = [[key, blocker] for blocker in blocked_by], set()
     while chains:
@@ -195,14 +203,14 @@ def refuse_cycle(state: State, key: str, blocked_by: Iterable[str]) -> None:
             raise Refusal("cycle", cause, "Drop one of the blockers.")
         if chain[-1] not in seen:
             seen.add(chain[-1])
-            chains += [[*chain, blocker] for blocker in state.issues[chain[-1]].blocked_by]
+            chains += [[*chain, blocker] for blocker in waits_on(state, state.issues[chain[-1]])]
 
 
 def dependents(state: State, key: str) -> list[str]:
     """The issues that it blocks, directly or through others."""
     blocks: defaultdict[str, list[str]] = defaultdict(list)
     for issue in state.issues:
-        for blocker in issue.blocked_by:
+        for blocker in waits_on(state, issue):
             blocks[blocker].append(issue.id)
     found, frontier = {key: None}, list(blocks[key])
     for each in frontier:

@@ -22,7 +22,7 @@ from acc.core.alerts import AlertCleared, ClearAlert, RaiseAlert
 from acc.core.assignments import Assignment, Requeued
 from acc.core.base import Command, Context, Events
 from acc.core.decisions import Reason
-from acc.core.handoff import Claim, Handoff, render
+from acc.core.handoff import Blocker, Claim, Handoff, render
 from acc.core.quoting import fenced, listed, one_line
 from acc.core.runs import Ending, Run, RunEnded
 from acc.core.submissions import (
@@ -60,6 +60,15 @@ class Work(Struct, frozen=True, kw_only=True):
     last_words: str = ""
 
 
+class Study(Struct, frozen=True):
+    """What a run that needs no commit has left."""
+
+    last_words: str = ""
+    blocked: Blocker | None = None
+    draft: str = ""
+    """The text of its report so far."""
+
+
 class FinishRun(Command, frozen=True):
     run: str
     status: Ending
@@ -67,7 +76,7 @@ class FinishRun(Command, frozen=True):
     detail: str = ""
     work: Work | None = None
     resets_at: float | None = None
-    last_words: str = ""
+    study: Study = Study()
 
     def decide(self, ctx: Context) -> Events:
         run = ctx.state.runs[self.run]
@@ -76,7 +85,7 @@ class FinishRun(Command, frozen=True):
         # Its work is not done, however it looks: it has asked something, and has yet to hear.
         awaits_answer = assignment.recalled or questions.pending(ctx.state, assignment)
         trial = _awaited(ctx, run, self.work)
-        waits = awaits_answer or trial
+        waits = awaits_answer or trial or self.study.blocked
         if self.work and not waits and (emptiness := _emptiness(ctx, run, self.work)):
             status, failure = "failed", emptiness
             left = self.work.uncommitted
@@ -86,8 +95,10 @@ class FinishRun(Command, frozen=True):
         is_reported = (
             status == "succeeded" and assignment.is_study and assignment.live and not waits
         )
-        if is_reported and (emptiness := studies.failure(ctx.state, assignment, self.last_words)):
-            status, failure, detail = "failed", emptiness, _last_words(self.last_words)
+        if is_reported and (
+            emptiness := studies.failure(ctx.state, assignment, self.study.last_words)
+        ):
+            status, failure, detail = "failed", emptiness, _last_words(self.study.last_words)
         yield RunEnded(run.id, status, failure, one_line(detail, 500))
         yield from decisions.void(ctx, run.id, f"{run.id} has ended")
         run = ctx.state.runs[run.id]
@@ -114,8 +125,10 @@ class FinishRun(Command, frozen=True):
             yield from _fail(ctx, run)
         elif awaits_answer:
             yield from questions.resume_if_answered(ctx, ctx.state.assignments[assignment.id])
+        elif self.study.blocked:
+            yield from blocking.block(ctx, assignment, self.study.blocked)
         elif self.work is None:
-            yield from studies.offer(ctx, run, self.last_words)
+            yield from studies.offer(ctx, run, self.study.last_words, self.study.draft)
         elif trial:
             yield from trials.wait_for(ctx, trial)
         elif self.work.handoff.blocked:

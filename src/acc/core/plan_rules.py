@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from acc.core import issues, scope, team
+from acc.core import issues, labels, quality, scope, team
 from acc.core.config import CONFIG_FILE
 from acc.core.quoting import one_line
 from acc.core.reports import PlanItem
@@ -44,6 +44,29 @@ def tidied(state: State, items: Sequence[PlanItem]) -> list[PlanItem]:
     ]
 
 
+def with_safeguards(state: State, goal: str, item: PlanItem) -> PlanItem:
+    """The goal's labels that a policy is strict about hold for its parts too."""
+    config = state.config
+    evidence = {label.casefold() for label in config.release.evidence if item.kind == "implement"}
+    strict = (
+        label
+        for label in state.issues[goal].labels
+        if labels.excepts(config.policies.auto_merge, [label])
+        or labels.covering(config.policies.require_proving_test, [label]) not in ("", "*")
+        or quality.floor(config, [label])[0]
+        or label.casefold() in evidence
+    )
+    return replace(item, labels=(*strict, *item.labels)[: issues.MOST_LABELS - 1])
+
+
+def goes_unasked(state: State, goal: str, item: PlanItem) -> bool:
+    """Whether standing permission will cover its issue."""
+    issue, policy = state.issues[goal], state.config.policies.auto_merge
+    if issue.auto_merge is not None:
+        return issue.auto_merge
+    return not issue.outsider and bool(labels.covering(policy, item.labels))
+
+
 def in_order(state: State, goal: str, items: Sequence[PlanItem]) -> tuple[PlanItem, ...]:
     """Each after those that it depends on, and otherwise as given. Refused with every fault."""
     refuse(list(_faults(state, goal, items)))
@@ -62,7 +85,7 @@ def refuse(faults: Sequence[str]) -> None:
         raise Refusal("bad_plan", cause, "Correct the plan, and give all of it again.")
 
 
-def describe(state: State, items: Sequence[PlanItem]) -> str:
+def describe(state: State, goal: str, items: Sequence[PlanItem]) -> str:
     """All that the owner agrees to. Only our own words begin a line."""
     lines = []
     for item in items:
@@ -74,6 +97,7 @@ def describe(state: State, items: Sequence[PlanItem]) -> str:
             "scope": ", ".join(item.scope) or "everything" * (item.kind == "implement"),
             "labels": ", ".join(item.labels),
             "priority": "" if item.priority == "none" else item.priority,
+            "merges": "unasked" * goes_unasked(state, goal, item),
         }
         lines.append(f"{item.id}: {item.title}")
         lines.append("  " + "; ".join(f"{name} {value}" for name, value in facts.items() if value))

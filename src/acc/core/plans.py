@@ -1,12 +1,12 @@
 """Plans: the owner edits and approves one as a whole, and then the engine queues its issues."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
-from acc.core import decisions, plan_rules, reports, rework, statuses
+from acc.core import context, decisions, plan_rules, reports, rework, statuses, team
 from acc.core.alerts import RaiseAlert
 from acc.core.assignments import AssignmentClosed
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
@@ -14,8 +14,9 @@ from acc.core.consent import AutoMergeSet
 from acc.core.decisions import Decision
 from acc.core.dispatch import Assign
 from acc.core.issues import IssueMoved
+from acc.core.links import CLOSED
 from acc.core.quoting import fenced, listed
-from acc.core.reports import PlanItem, ReportAdvanced, Reported, WorkReport
+from acc.core.reports import PlanItem, ReportAdvanced, Reported, ReportStage, WorkReport
 from acc.errors import Refusal
 
 if TYPE_CHECKING:
@@ -81,6 +82,8 @@ def awaiting_word(state: State, key: str) -> WorkReport:
 def validated(ctx: Context, goal: str, items: Sequence[PlanItem]) -> tuple[PlanItem, ...]:
     if ctx.looks_secret([(item.id, item.scope, item.depends_on) for item in items]):
         raise Refusal("secret", "An id or a scope holds what looks like a secret.", "Leave it out.")
+    if ctx.actor.kind == "agent":  # The owner may take them off again.
+        items = [plan_rules.with_safeguards(ctx.state, goal, item) for item in items]
     return plan_rules.in_order(ctx.state, goal, plan_rules.tidied(ctx.state, items))
 
 
@@ -94,7 +97,7 @@ def ask(ctx: Context, plan: WorkReport) -> Events:
         subject=plan.id,
         bound_to=str(plan.written_at),
         title=f"Queue a plan of {count} issue{'s' * (count > 1)}{unasked}: {plan.summary}",
-        detail=plan_rules.describe(ctx.state, plan.items),
+        detail=plan_rules.describe(ctx.state, plan.issue, plan.items),
     )
 
 
@@ -113,6 +116,8 @@ def _answer(ctx: Context, decision: Decision) -> Events:
     except Refusal as refusal:
         remedy = f"Mend that, or edit the plan: `acc plan {plan.issue} --edit`."
         raise Refusal(refusal.code, refusal.cause, remedy) from None
+    if problems := context.problems(ctx.state):
+        raise team.refusal(problems)
     yield ReportAdvanced(plan.id, "filing")
     yield AssignmentClosed(plan.assignment)
     yield IssueMoved(plan.issue, "approved", "It is done once the issues of its plan are")
@@ -127,26 +132,35 @@ def _queue(ctx: Context, plan: WorkReport, item: PlanItem) -> Events:
     except Refusal as refusal:
         scopes = "".join(f" --scope '{glob}'" for glob in item.scope)
         title, remedy = f"It could not be queued: {refusal.cause}", refusal.remedy
-        remedy += f" Then run `acc assign {key}{scopes}`."
+        command = " ".join(filter(None, [key, item.assignee, f"--as {item.kind}{scopes}"]))
+        remedy += f" Then run `acc assign {command}`."
         yield from RaiseAlert("run", key, key, title, remedy).decide(ctx)
     if (allowed := ctx.state.issues[plan.issue].auto_merge) is not None:
         yield AutoMergeSet(key, allowed)
 
 
-def is_over(state: State, plan: WorkReport) -> bool:
-    found = map(state.issues.__getitem__, plan.keys.values())
-    return all(statuses.due(state, issue) in ("done", "canceled") for issue in found)
+def stage_due(state: State, plan: WorkReport) -> ReportStage:
+    """Of a plan whose issues are queued."""
+    found = [state.issues[key] for key in plan.keys.values()]
+    if any(issue.blocks for issue in found):
+        return "under_way"
+    is_done = all(statuses.due(state, issue) in CLOSED for issue in found)
+    return "accepted" if is_done else "merged"
 
 
-def conclude(ctx: Context, plan: WorkReport) -> Events:
-    """A goal that is only partly met is not closed on our own say."""
-    dropped = [key for key in plan.keys.values() if not ctx.state.issues[key].landed]
-    if not dropped:
-        yield ReportAdvanced(plan.id, "accepted")
+def follow(ctx: Context, plan: WorkReport) -> Events:
+    yield ReportAdvanced(plan.id, stage := stage_due(ctx.state, plan))
+    if stage == "accepted":
         yield IssueMoved(plan.issue, "verified", "Every issue of its plan is done")
-        return
-    yield ReportAdvanced(plan.id, "void")
-    reason = f"Its plan has ended without {listed(dropped)}"
-    yield IssueMoved(plan.issue, "backlog", reason)
-    remedy = f"`acc plan {plan.issue} --again` plans the rest. Or `acc cancel {plan.issue}`."
-    yield from RaiseAlert("run", plan.id, plan.issue, reason, remedy).decide(ctx)
+
+
+def stuck(state: State) -> Iterator[RaiseAlert]:
+    """A goal that is only partly met is not closed on our own say."""
+    for plan in state.reports.live():
+        if dropped := reports.given_up(state, plan):
+            title = f"Its plan has ended without {listed(dropped)}"
+            remedy = (
+                f"`acc retry {dropped[0]}` takes that up again, `acc plan {plan.issue} --again` "
+                f"plans the rest, and `acc cancel {plan.issue}` gives up."
+            )
+            yield RaiseAlert("plan", plan.id, plan.issue, title, remedy)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from acc.core import decisions
 from acc.core.assignments import Kind
 from acc.core.base import Context, Event, Events, Record, Stamp
-from acc.core.issues import Labels, Priority
+from acc.core.issues import IssueMoved, Labels, Priority
 
 if TYPE_CHECKING:
     from acc.core.state import State
@@ -19,6 +19,7 @@ ReportStage = Literal[
     "deciding",
     "filing",  # An approved plan, whose issues are being made.
     "under_way",
+    "merged",  # Its issues are, but not all of them are done.
     "accepted",
     "returned",
     "void",
@@ -59,11 +60,13 @@ class WorkReport(Record, frozen=True, kw_only=True):
     keys: dict[str, str] = {}
     """Of the issues made so far, by their items' ids."""
     edited: bool = False
+    posted: bool = False
+    """Its agent handed it in as that, and we did not make it from last words."""
     approved_at: float = 0.0
 
     @property
     def live(self) -> bool:
-        return self.stage in ("deciding", "filing", "under_way")
+        return self.stage in ("deciding", "filing", "under_way", "merged")
 
 
 class Reported(Event, frozen=True):
@@ -85,6 +88,7 @@ class Reported(Event, frozen=True):
             written_at=stamp.seq,
             items=self.items,
             edited=stamp.actor.startswith("human"),
+            posted=stamp.actor.startswith("agent"),
         )
         yield replace(assignment, report=self.report)
 
@@ -98,11 +102,11 @@ class ReportAdvanced(Event, frozen=True):
         if self.stage == "filing":
             report = replace(report, approved_at=stamp.time)
         yield report if self.stage in ("deciding", "filing") else replace(report, items=())
-        issue = state.issues[report.issue]
+        issue = replace(state.issues[report.issue], plan_merged=self.stage == "merged")
         if self.stage == "deciding":
-            yield replace(issue, report=report.id)
-        elif self.stage == "accepted":  # No earlier, abandoned commit is what made it done.
-            yield replace(issue, submission=None)
+            issue = replace(issue, report=report.id)
+        # No earlier, abandoned commit is what made it done.
+        yield replace(issue, submission=None) if self.stage == "accepted" else issue
 
 
 def latest(state: State, key: str) -> WorkReport | None:
@@ -114,7 +118,23 @@ def open_for(state: State, key: str) -> WorkReport | None:
     return report if report and report.live else None
 
 
+def given_up(state: State, plan: WorkReport) -> list[str]:
+    """The canceled issues of a plan, once they are all that it waits for."""
+    left = [each for key in plan.keys.values() if (each := state.issues[key]).blocks]
+    is_stuck = plan.stage == "under_way" and all(each.state == "canceled" for each in left)
+    return [each.id for each in left] if is_stuck else []
+
+
 def close_open(ctx: Context, key: str, stage: Literal["returned", "void"], reason: str) -> Events:
     if report := open_for(ctx.state, key):
         yield ReportAdvanced(report.id, stage)
         yield from decisions.void(ctx, report.id, reason)
+
+
+def reopen_goal(ctx: Context, key: str) -> Events:
+    """An issue has been reverted, so the goals that it was part of are not met any more."""
+    plan = latest(ctx.state, goal) if (goal := ctx.state.issues[key].follows) else None
+    if plan and plan.stage == "accepted" and key in plan.keys.values():
+        yield ReportAdvanced(plan.id, "under_way")
+        yield IssueMoved(plan.issue, "approved", f"{key}, of its plan, is no longer done")
+        yield from reopen_goal(ctx, plan.issue)

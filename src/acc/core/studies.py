@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from acc.core import consent, decisions, issues, plans, rework, runs
+from acc.core import consent, decisions, issues, plans, releases, rework, runs
 from acc.core.assignments import Assignment, AssignmentClosed
 from acc.core.base import Command, Context, Events
 from acc.core.decisions import Decision
@@ -38,8 +38,8 @@ class PostReport(Command, frozen=True):
 class ReviewReports(Command, frozen=True):
     def decide(self, ctx: Context) -> Events:
         for report in due(ctx.state):
-            if report.stage == "under_way":
-                yield from plans.conclude(ctx, report)
+            if report.kind == "plan":
+                yield from plans.follow(ctx, report)
             else:
                 yield from decisions.void(ctx, report.id, "standing permission covers it")
                 yield from _accept(ctx, report)
@@ -49,7 +49,10 @@ def due(state: State) -> list[WorkReport]:
     return [
         report
         for report in state.reports.live()
-        if (report.stage == "under_way" and plans.is_over(state, report))
+        if (
+            report.stage in ("under_way", "merged")
+            and report.stage != plans.stage_due(state, report)
+        )
         or (report.stage == "deciding" and _permission(state, report))
     ]
 
@@ -61,11 +64,15 @@ def failure(state: State, assignment: Assignment, last_words: str) -> str | None
     return "no_plan" if assignment.kind == "plan" else None if last_words.strip() else "no_report"
 
 
-def offer(ctx: Context, run: Run, last_words: str) -> Events:
+def offer(ctx: Context, run: Run, last_words: str, earlier_text: str) -> Events:
     state = ctx.state
-    if not _draft(state, state.assignments[run.assignment]):
+    draft = _draft(state, state.assignments[run.assignment])
+    # A note from an earlier run knows nothing of what the agent has heard since.
+    if not draft or (draft.run != run.id and draft.kind != "plan"):
+        earlier = f"\n\n## Its earlier answer\n\n{draft.summary}\n\n{earlier_text}" if draft else ""
         first_line = last_words.strip().partition("\n")[0].strip("# ")
-        yield _reported(ctx, run, first_line, last_words, ())
+        summary = first_line or (draft.summary if draft else "")
+        yield _reported(ctx, run, summary, f"{last_words}{earlier}".strip(), ())
     report = state.reports[state.assignments[run.assignment].report or ""]
     yield ReportAdvanced(report.id, "deciding")
     yield from issues.move(ctx, report.issue, "in_review")
@@ -97,7 +104,8 @@ def _permission(state: State, report: WorkReport) -> str:
     """Only where a report is all that the issue asks for: a bug is not fixed by a note on it."""
     issue = state.issues[report.issue]
     is_the_point = report.kind in NAMES and report.kind in map(str.casefold, issue.labels)
-    return consent.granted(state, issue) if is_the_point and not issue.closed_there else ""
+    is_plain = report.posted and not (issue.closed_there or releases.required(state, issue))
+    return consent.granted(state, issue) if is_the_point and is_plain else ""
 
 
 def _accept(ctx: Context, report: WorkReport) -> Events:

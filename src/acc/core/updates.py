@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec.structs import replace
 
-from acc.core import checks, issues, proof, submissions
+from acc.core import checks, issues, proof, reports, submissions
 from acc.core.alerts import ClearAlert, RaiseAlert
 from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.changes import Change
@@ -181,6 +181,7 @@ def _reopen(ctx: Context, update: Update, key: str) -> Events:
     yield Reverted(update.id)
     # No walk leads back from a merge, so that nothing but a revert can go this way.
     yield IssueMoved(key, "backlog", f"Reverted: {one_line(update.words, 500)}")
+    yield from reports.reopen_goal(ctx, key)
     for dependent in issues.dependents(ctx.state, key):
         if submission := submissions.open_for(ctx.state, dependent):
             yield Flagged(submission.id, Flag("blocker_reverted", f"{key} has been reverted"))

@@ -38,7 +38,7 @@ def examine(
         )
     with suppress(Refusal):  # It is among the faults.
         if vault := places.vault():
-            ours = vault / config.notes
+            ours = vault / places.notes()
             nearest = next(each for each in (ours, *ours.parents) if os.path.lexists(each))
             is_ours = os.access(nearest, os.W_OK) and nearest.is_dir() and not nearest.is_symlink()
             if is_ours or not config.write_notes:

@@ -44,6 +44,8 @@ class ReportDetail(Struct, kw_only=True):
     text: str
     items: tuple[PlanItem, ...]
     in_words: str
+    unasked: list[str]
+    """The items that standing permission covers."""
     billing: list[str]
     """The agents whose work costs money."""
     keys: dict[str, str]
@@ -67,7 +69,10 @@ def routes(daemon: Daemon) -> list[Any]:
             summary=report.summary,
             text=written.text,
             items=written.items,
-            in_words=plan_rules.describe(state, written.items),
+            in_words=plan_rules.describe(state, report.issue, written.items),
+            unasked=[
+                i.id for i in written.items if plan_rules.goes_unasked(state, report.issue, i)
+            ],
             billing=list(filter(state.config.bills, state.config.agents)),
             keys=report.keys,
             version=report.written_at,

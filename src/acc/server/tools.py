@@ -129,13 +129,15 @@ async def _post_handoff(daemon: Daemon, actor: Actor, posted: PostedHandoff) -> 
 
 
 async def _post_report(daemon: Daemon, actor: Actor, posted: PostedReport) -> str:
-    if blocker := handoffs.parse_blocked(posted.blocked or "none", ()):
-        return await _ask_human(daemon, actor, AskHuman(blocker.reason))
     claims = "\n".join(f"- {code(each.command)} → {each.result}" for each in posted.evidence)
     whole = "" if posted.note or len(posted.done) < 200 else posted.done
     parts = [posted.note, whole, claims and f"It says that it ran:\n\n{claims}"]
-    parts += [posted.next, posted.lessons]
+    parts.append(posted.next)
+    if posted.lessons.strip():
+        daemon.engine.execute(PostHandoff(Handoff(posted.done), posted.lessons), actor)
     daemon.engine.execute(PostReport(posted.done, "\n\n".join(filter(None, parts))), actor)
+    if blocker := handoffs.parse_blocked(posted.blocked or "none", ()):
+        return await _ask_human(daemon, actor, AskHuman(blocker.reason))
     return "The report is recorded. Now end your turn."
 
 

@@ -12,8 +12,9 @@ from acc.core import transcript
 from acc.core.assignments import Assignment
 from acc.core.base import Event
 from acc.core.handoff import Claim, Evidence, Handoff
-from acc.core.outcomes import FinishRun, Resubmit, Work
+from acc.core.outcomes import FinishRun, Resubmit, Study, Work
 from acc.core.quoting import one_line
+from acc.core.reports import Reported
 from acc.core.runs import HandoffPosted, Run, RunObserved
 from acc.core.submissions import HandoffSource, Submission, Submitted
 from acc.core.transcript import CommandRan, FileEdited, Finished
@@ -67,13 +68,22 @@ class Collector:
             detail = f"Exit code {exit.code}. {end_of(runner.stderr, 400)}"
             return FinishRun(id, "failed", "crashed", detail)
         assignment = self._log.state.assignments[run.assignment]
+        if assignment.is_study:
+            return FinishRun(id, "succeeded", study=self._study(assignment, finished.message))
         if assignment.kind != "implement" or not assignment.live:
-            return FinishRun(id, "succeeded", last_words=finished.message)
+            return FinishRun(id, "succeeded")
         try:
             work = await self._work(run, events, finished.message)
             return FinishRun(id, "succeeded", work=work)
         except Refusal as refusal:
             return FinishRun(id, "failed", "git_failed", str(refusal))
+
+    def _study(self, assignment: Assignment, last_words: str) -> Study:
+        state = self._log.state
+        said = handoffs.parse(last_words, state.config.agents)
+        report = state.reports.get(assignment.report or "")
+        draft = self._log.event(report.written_at, Reported).text if report else ""
+        return Study(last_words, said.blocked if said else None, draft)
 
     async def notice_new_commits(self, submission: Submission) -> None:
         """Void what is bound to a commit that is no longer the head of the author's branch."""

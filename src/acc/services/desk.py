@@ -1,5 +1,7 @@
 """The owner's commands, each after a look at whatever outside the log could make it wrong."""
 
+import asyncio
+
 from acc.core import dispatch, submissions
 from acc.core.base import OWNER, Command
 from acc.core.context import RenewContext
@@ -16,13 +18,21 @@ from acc.kernel import Log
 from acc.services import releasing
 from acc.services.collector import Collector
 from acc.services.context.freezer import Freezer
+from acc.services.planning import Planning
 from acc.services.readiness import Readiness
 
 
 class Desk:
     def __init__(
-        self, log: Log, collector: Collector, readiness: Readiness, trees: Trees, freezer: Freezer
+        self,
+        log: Log,
+        collector: Collector,
+        readiness: Readiness,
+        trees: Trees,
+        freezer: Freezer,
+        planning: Planning,
     ) -> None:
+        self._planning = planning
         self._freezer = freezer
         self._trees = trees
         self._readiness = readiness
@@ -45,7 +55,11 @@ class Desk:
             case Decide() if state.alerts.get(command.id):
                 command = AnswerAlert(command.id, command.approve, command.reason)
             case Decide():
-                submission = state.submissions.get(state.decisions[command.id].subject)
+                subject = state.decisions[command.id].subject
+                submission = state.submissions.get(subject)
+                if command.approve and (plan := state.reports.get(subject)) and plan.items:
+                    # The settings may have changed since it was proposed.
+                    await asyncio.to_thread(self._planning.examine, plan.issue, plan.items)
             case Release():
                 command = await releasing.with_commit_checked(state, self._trees, command)
             case OwnerReview():

@@ -49,7 +49,7 @@ class Handwork:
             return submission.onto, submission.merge
         if submission and submission.live:
             return submission.base, submission.sha
-        assignment = assignments.latest(state, key)
+        assignment = assignments.last_author(state, key)
         head = (
             assignment
             and assignment.base

@@ -1,5 +1,6 @@
 """Turns an approved plan's items into issues, where its goal lives."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
 
@@ -54,9 +55,8 @@ class Planning:
             plan = reports[id]
             if item.id not in plan.keys:
                 blockers = tuple(plan.keys.get(name, name) for name in item.depends_on)
-                draft = Draft(
-                    item.title, _body(item), item.labels, item.priority, blockers, plan.issue
-                )
+                body = await asyncio.to_thread(_body, item)
+                draft = Draft(item.title, body, item.labels, item.priority, blockers, plan.issue)
                 once = checks.digest([self._project, plan.id, plan.approved_at, item.id])
                 key = await self._filing.file_beside(plan.issue, draft, once, plan.approved_at)
                 self._log.execute(plans.RecordItem(ItemFiled(id, item.id, key)))

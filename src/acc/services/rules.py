@@ -11,6 +11,7 @@ from acc.core import (
     agenda,
     dead_ends,
     dispatch,
+    plans,
     waiting,
 )
 from acc.core.alerts import ClearAlert, RaiseAlert
@@ -35,6 +36,7 @@ class Rules:
         yield from self._alerts(state, "idle", dead_ends.idle(state), idle_after)
         yield from self._alerts(state, "dead_end", dead_ends.stuck(state))
         yield from self._alerts(state, "limit", dead_ends.long_limits(state))
+        yield from self._alerts(state, "plan", plans.stuck(state))
         if not state.runs.live():
             yield from self._alerts(state, "port", ())
 

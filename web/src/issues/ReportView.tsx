@@ -83,6 +83,7 @@ function Row({ item, plan }: Props) {
     `For ${item.assignee || "whoever suits it"}${plan.billing.includes(item.assignee) ? ", who bills" : ""}`,
     item.depends_on.length > 0 && `after ${item.depends_on.join(", ")}`,
     item.kind === "implement" && `may change ${item.scope.join(", ") || "everything"}`,
+    plan.unasked.includes(item.id) && "merges unasked",
   ];
   return (
     <li className="entry plan-item">

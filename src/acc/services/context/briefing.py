@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from acc.context.shapes import ContextText, NoteHit
+from acc.context.sources import OUR_FOLDER
 from acc.context.store import Store
 from acc.core import team
 from acc.core.assignments import Assignment
@@ -112,7 +113,16 @@ class Briefing:
                         vault.index.similar(words, MOST_RELATED),
                     )
                 )
-                others = [hit.path for hit in similar if hit.path not in known][:SIMILAR]
+                ours = f"{self._freezer.sources.notes()}/"
+
+                def is_of_use(path: str) -> bool:
+                    """Another project's issues have the same keys."""
+                    return path.startswith(ours) or not path.startswith(f"{OUR_FOLDER}/")
+
+                known = list(filter(is_of_use, known))
+                others = [h.path for h in similar if h.path not in known and is_of_use(h.path)][
+                    :SIMILAR
+                ]
                 paths = [*known[: MOST_RELATED - len(others)], *others]
                 return list(map(self._log.redactor.text, paths))
         return []

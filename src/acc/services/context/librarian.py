@@ -36,6 +36,9 @@ class Librarian:
         self._own.mkdir(mode=0o700, exist_ok=True)
         return self._own
 
+    def notes(self, config: ContextConfig) -> str:
+        return Sources(self._checkout, config).notes()
+
     @property
     def is_empty(self) -> bool:
         """Whether that is plain without opening it."""
@@ -101,7 +104,7 @@ class Librarian:
         from acc.context.vault import Vault  # YAML and the watcher would add to every start.
 
         root = self.root(config)
-        chosen = (*config.folders, config.notes) if config.folders else ("",)
+        chosen = (*config.folders, self.notes(config)) if config.folders else ("",)
         folders = tuple(each.removesuffix("/") for each in chosen)
         wanted = root, root.stat().st_ino, folders
         if self._vault and self._opened != wanted:

@@ -81,12 +81,13 @@ class Scribe:
             from acc.context import notebook  # Loading YAML would add to every start.
 
             root, redact = self._librarian.root(config), self._log.redactor.text
+            folder = self._librarian.notes(config)
             try:
-                paths = notebook.write(self._ledger, root, config.notes.rstrip("/"), drafts, redact)
+                paths = notebook.write(self._ledger, root, folder, drafts, redact)
             except (OSError, sqlite3.Error) as error:
                 if room.is_lacking(error):
                     raise
-                cause = f"Notes cannot be written in {root / config.notes}: {error}."
+                cause = f"Notes cannot be written in {root / folder}: {error}."
                 remedy = (
                     "Make it a folder that you can write to, and no link. They wait until then."
                 )

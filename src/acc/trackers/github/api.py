@@ -28,6 +28,7 @@ ONE_ISSUE = "/issues?per_page=1"
 Edit = Callable[[Issue], Awaitable[dict[str, str]]]
 """Gives the fields to change."""
 
+
 class Listing[T](NamedTuple):
     items: list[T]
     next: str
