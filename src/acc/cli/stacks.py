@@ -43,6 +43,8 @@ def up(key: str, rebuild: bool) -> None:
 def down(key: str, volumes: bool) -> None:
     """Stop a stack, and remove its containers."""
     found = _order(key, "remove" if volumes else "down")
+    if found["status"] == "stopping":
+        raise Refusal("stack_failed", found["problem"], "It is tried again; see `acc inbox`.")
     output.show(found, f"{_title(found)} is {found['status']}.")
 
 
@@ -82,9 +84,8 @@ def _coloured(word: str) -> str:
 
 def _described(found: dict[str, Any]) -> Iterator[str]:
     is_shown = found["preview"] and found["status"] in ("up", "degraded")
-    yield f"{_title(found)}: {_coloured(found['status'])}" + f", at {found['preview']}" * bool(
-        is_shown
-    )
+    where = f", at {found['preview']}" if is_shown else ""
+    yield f"{_title(found)}: {_coloured(found['status'])}{where}"
     rows = [
         [
             each["name"],

@@ -61,12 +61,15 @@ async def remove_images(name: str, *, only_replaced: bool = False) -> None:
     await ask("image", "prune", "--force", label)
 
 
-async def remove_as_root(folder: Path, image: str, labels: dict[str, str]) -> None:
-    """Only a container can delete what one has written as another user."""
+async def empty_as_root(folder: Path, image: str, labels: dict[str, str]) -> None:
+    """Only a container can delete what one has written as another user.
+
+    The image may be an agent's, so it must be a folder that nothing reads again.
+    """
     await ask(
         *("run", "--rm", "--pull=never", "--network=none", "--user=0", "--no-healthcheck"),
         *(f"--label={key}={value}" for key, value in labels.items()),
-        *(f"--volume={folder.parent}:/acc", "--entrypoint=rm", image, "-rf", f"/acc/{folder.name}"),
+        *(f"--volume={folder}:/acc", "--entrypoint=rm", image, "-rf", "/acc"),
         timeout=SLOW,
     )
 

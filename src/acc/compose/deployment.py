@@ -33,6 +33,7 @@ class Deployment:
         self._labels = {containers.OF_PROJECT: namespace, containers.OF_STACK: self.name}
         self._log = folder / "compose.log"
         self._images = folder / "images"
+        self._discarded = folder / "discarded"
 
     async def look(self) -> list[Container]:
         return await containers.of_stack(self.name)
@@ -48,10 +49,9 @@ class Deployment:
         self._log.unlink(missing_ok=True)
         await self.copies.begin(source)
         model = rewriting.rewritten(definition, self.name, self._labels, ports, self.copies)
+        has_builds = any("build" in each for each in definition.services.values())
         with closing(Log(self._log, Redactor(secrets))) as log:
-            if action in ("up", "rebuild") and any(
-                "build" in s for s in model["services"].values()
-            ):
+            if has_builds and action in ("up", "rebuild"):
                 await self._compose(definition, model, log, "build")
             found = await self.look()
             await containers.remove([c for c in found if c.service not in definition.services])
@@ -71,11 +71,12 @@ class Deployment:
     async def remove(self) -> None:
         await self._remove_containers(await self.look())
         await containers.remove_all("volume", self.name)
+        await on_disk(self._discard_mounts)
         for image in self._images_used():
             with suppress(Refusal):
-                await on_disk(remove, self.copies.mounts)
+                await on_disk(remove, self._discarded)
                 break
-            await containers.remove_as_root(self.copies.mounts, image, self._labels)
+            await containers.empty_as_root(self._discarded, image, self._labels)
         await containers.remove_images(self.name)
 
     async def logs(self, secrets: set[str], service: str, lines: int) -> str:
@@ -93,6 +94,11 @@ class Deployment:
             self._images.write_text(" ".join({*self._images_used(), *(c.image for c in found)}))
         await containers.remove(found)
         await containers.remove_all("network", self.name)
+
+    def _discard_mounts(self) -> None:
+        if self.copies.mounts.exists():
+            self._discarded.mkdir(exist_ok=True)
+            self.copies.mounts.rename(self._discarded / os.urandom(8).hex())
 
     def _images_used(self) -> list[str]:
         return end_of(self._images, 100_000).split()

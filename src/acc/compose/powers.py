@@ -103,4 +103,5 @@ def _is_lent(definition: Definition, path: Path, data: Path | None) -> bool:
     # Reading is all that it takes to use a socket, or our tokens.
     real = path.resolve()
     has_tokens = data and (real.is_relative_to(data) or data.is_relative_to(real))
-    return definition.shares(path) and not (has_tokens or real.is_socket())
+    has_socket = any(each.is_socket() for each in (real, *real.glob("*")))
+    return definition.shares(path) and not (has_tokens or has_socket)

@@ -86,7 +86,7 @@ def _mount(definition: Definition, mount: Model, copies: Copies, is_trusted: boo
 
 
 def _file(definition: Definition, entry: Model, copies: Copies) -> Model:
-    kept = {key: entry[key] for key in ("file", "content", "environment") if key in entry}
+    kept: Model = {key: entry[key] for key in ("file", "content", "environment") if key in entry}
     if "file" in kept and (name := definition.in_repository(path_of(kept["file"]))) is not None:
         kept["file"] = escaped(copies.to_mount(name))
     return kept

@@ -1,7 +1,5 @@
 """An agent's request for a Docker action, the owner's word on it, and telling the agent."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, cast
 
@@ -116,7 +114,7 @@ def wait_for(ctx: Context, run: Run) -> Events:
 def standing(stack: Stack) -> str:
     if stack.status != "failed":
         return f"Your stack is {stack.status}."
-    return f"Your stack has failed:\n{fenced(f'{stack.problem}{chr(10) * 2}{stack.log_end}')}"
+    return "Your stack has failed:\n" + fenced(f"{stack.problem}\n\n{stack.log_end}".strip())
 
 
 def _tell(ctx: Context, stack: Stack, news: str) -> Events:

@@ -1,7 +1,5 @@
 """Stacks: the project's Compose services, on the proved tip or on one issue's work."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 

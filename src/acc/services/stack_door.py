@@ -64,8 +64,9 @@ class StackDoor:
         return await self.view(id)
 
     async def settled(self, id: str) -> Stack:
+        """Or as it is, if the engine fails us: its job goes on trying, under an alert."""
         state = self._log.state
-        while (stack := stacks.find(state, id)).busy:
+        while (stack := stacks.find(state, id)).busy and not self._snag(stack):
             if stack.status == "starting" and state.project.kill_switch:
                 break
             await self._changed.next().wait()
@@ -74,7 +75,7 @@ class StackDoor:
     async def view(self, id: str) -> StackView:
         """With each service as the engine has it now."""
         stack = stacks.find(self._log.state, id)
-        problem, health = stack.problem, {}
+        problem, health = stack.problem or self._snag(stack), {}
         try:
             found = await self._keeper.deployment(stack).look() if stack.status != "down" else []
             # Of a service's replicas, the worst shows.
@@ -126,7 +127,7 @@ class StackDoor:
             await self._keeper.place(stack, found := await self._keeper.read())
             secrets = found.private
         if is_due:
-            stack = await self._bring_up(stack.id)
+            stack = await self._bring_up(stack.id, is_author=assignment.kind == "implement")
             # Once an agent has been here, its code may be the cause, and only a run can mend that.
             if stack.status == "failed" and not any(
                 r.pid for r in state.runs if r.issue == run.issue
@@ -136,7 +137,7 @@ class StackDoor:
         stack = stacks.find(state, run.issue)
         if not stack.places.services:
             return Directions({}, [], secrets)
-        note = _note(stack, may_ask=assignment.kind != "review")
+        note = _note(stack, may_ask=assignment.kind == "implement")
         return Directions(_variables(stack.places), [note], secrets)
 
     async def request(self, actor: Actor, action: Asked, reason: str) -> str:
@@ -149,9 +150,10 @@ class StackDoor:
             lines = [Redactor(found.secrets).text(line) for line in _described(found, places)]
         detail = [f"{MEANINGS[action]} these services, for {stack.id}:", *lines]
         if code:
+            tip = self._log.state.project.tip
             detail += [
                 f"Definition: the Compose files in your checkout ({digest[:12]})",
-                f"Code: its worktree, as in `git diff {self._log.state.project.tip[:12]} {code[:12]}`",
+                f"Code: its worktree, as in `git diff {tip[:12]} {code[:12]}`",
                 "The containers have network, and their mounts follow the agent's later edits.",
             ]
         self._log.execute(RequestDocker(action, code, digest, "\n".join(detail), reason), actor)
@@ -178,13 +180,19 @@ class StackDoor:
         await Docker().probe()
         return found
 
-    async def _bring_up(self, id: str) -> Stack:
-        status = (await self.view((await self.settled(id)).id)).status
-        if status != "up" and not self._log.state.project.kill_switch:
-            self._log.execute(
-                OrderStack(id, StackOrder("resume" if status == "degraded" else "up"))
-            )
+    async def _bring_up(self, id: str, *, is_author: bool) -> Stack:
+        """An author asks for its rebuilds. Whoever judges the work must see it built."""
+        stack = await self.settled(id)
+        is_stale = not is_author and stack.code != await self._keeper.code(stack)
+        is_well = (await self.view(id)).status == "up"
+        if (is_stale or not is_well) and not self._log.state.project.kill_switch:
+            self._log.execute(OrderStack(id, StackOrder("up")))
         return await self.settled(id)
+
+    def _snag(self, stack: Stack) -> str:
+        job = ("job", f"stack {stack.id} {stack.ordered_at}")
+        alerts = self._log.state.alerts.live()
+        return next((each.title for each in alerts if (each.topic, each.subject) == job), "")
 
 
 def _described(found: Definition, places: StackPlaces) -> Iterator[str]:
@@ -202,7 +210,7 @@ def _variable(service: str) -> str:
 
 
 def _variables(places: StackPlaces) -> dict[str, str]:
-    env = {"ACC_STACK_PORTS": " ".join(str(each.port) for each in places.ports)}
+    env = {"ACC_STACK_PORTS": " ".join(str(p.port) for p in places.ports if p.protocol == "tcp")}
     for each in places.ports:
         env.setdefault(f"{_variable(each.service)}_PORT", str(each.port))
         env.setdefault(f"{_variable(each.service)}_{each.target}", str(each.port))
@@ -213,10 +221,9 @@ def _note(stack: Stack, *, may_ask: bool) -> str:
     lines = [
         "This issue has its own stack of the project's Compose services. Never run Docker "
         "yourself. `read_stack` gives its health and logs."
-        + " `request_docker` asks the owner to bring it up, rebuild or restart it."
-        * may_ask,
+        + (" `request_docker` asks the owner to bring it up or rebuild it." if may_ask else ""),
         *(
-            f"- {p.service}, port {p.target}: 127.0.0.1:{p.port} (`${_variable(p.service)}_{p.target}`)"
+            f"- {p.service}:{p.target} is 127.0.0.1:{p.port} (`${_variable(p.service)}_{p.target}`)"
             for p in stack.places.ports
         ),
         "It is defined by the owner's Compose files, not by those in the worktree. Its mounts are "

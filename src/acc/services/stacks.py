@@ -65,13 +65,13 @@ class Stacks:
         return bool(compose.files(self._root, self._log.state.config.stack))
 
     @cached_property
-    def keeper(self) -> "StackKeeper":
+    def keeper(self) -> StackKeeper:
         from acc.services.stack_keeper import StackKeeper
 
         return StackKeeper(*self._parts)
 
     @cached_property
-    def door(self) -> "StackDoor":
+    def door(self) -> StackDoor:
         from acc.services.stack_door import StackDoor
 
         return StackDoor(self._log, self.keeper, self._changed)
