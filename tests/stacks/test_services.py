@@ -1,6 +1,7 @@
 """Checks with `services`, against a real PostgreSQL."""
 
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -85,7 +86,7 @@ def test_a_trial_a_receipt_and_the_digest_know_the_services(shop, engine):
     shop.reviewer().up().start()
     shop.merges()
     assert "test: passed" in shop.said("R1")[0]
-    (receipt := shop.folder / "receipt.md").write_text(shop.text("receipt", "ACC-1"))
+    (receipt := shop.folder / "receipt.md").write_text(shop.text("receipt", "ACC-1", "-o", "-"))
 
     same = shop.text("verify", receipt, "--rerun")
     made = engine.docker("create", POSTGRES).stdout.strip()
@@ -93,7 +94,7 @@ def test_a_trial_a_receipt_and_the_digest_know_the_services(shop, engine):
     (shop.root / "compose.yaml").write_text(compose_file(db=DB | {"image": "newer-postgres"}))
     other = shop.text("verify", receipt, "--rerun")
 
-    assert "environment" not in same and "environment" in other, same + other
+    assert "in the same environment" in same and "in another environment" in other
 
 
 @pytest.mark.slow
@@ -112,7 +113,7 @@ def test_services_start_in_order_and_end_with_a_timeout(shop, engine):
     result = baseline(shop)
 
     assert result["status"] == "failed" and "3 s" in result["detail"], result
-    assert "kettle\ntwo\nlines\nb'one\\n'" in open(result["log"]).read()
+    assert "kettle\ntwo\nlines\nb'one\\n'" in Path(result["log"]).read_text()
     assert ours(engine) == []
 
 
@@ -133,6 +134,19 @@ def test_a_service_that_does_not_come_up_is_not_the_authors_failure(shop, engine
     shop.git("checkout", "compose.yaml")
     shop.reload()
     assert len(shop.reaches("in_review")["runs"]) == 1
+
+
+@pytest.mark.slow
+def test_a_broken_init_file_is_shown_and_can_be_sent_back(shop):
+    shop.agent("dev", 'commit("db/z.sql", "select 1;" if agent.resumed else "oops;"); hand_off()')
+    shop.up().start()
+
+    assert 'syntax error at or near "oops"' in shop.asks("alert")["title"]
+    head = shop.git("rev-parse", shop.issue()["branch"])
+    comment = {"issue": "ACC-1", "head": head, "message": "Mend db/z.sql."}
+    shop.api("POST", "/api/commands/comment", json=comment).raise_for_status()
+
+    assert len(shop.reaches("in_review")["runs"]) == 2
 
 
 @pytest.mark.slow

@@ -2,7 +2,6 @@
 
 import fcntl
 import json
-import os
 import re
 import subprocess
 import tarfile
@@ -104,7 +103,8 @@ def _unpack_postgres(base, scratch):
         (scratch / "root/usr/local/bin" / each.name).symlink_to(
             "/" / each.relative_to(scratch / "root")
         )
-    run("tar", "-C", "root", "--exclude=bitcode", "--exclude=doc", "-cf", "files.tar", "usr")
+    excluded = [f"--exclude={name}" for name in ("bitcode", "doc", "locale", "man")]
+    run("tar", "-C", "root", *excluded, "-cf", "files.tar", "usr")
     return scratch / "files.tar"
 
 
@@ -122,7 +122,8 @@ def postgres(docker_bed):
 @pytest.fixture
 def engine(docker_bed):
     """Left as it was found, whatever a test does."""
-    has_own_network = not os.path.samefile("/proc/self/ns/net", "/proc/1/ns/net")
+    routes = Path("/proc/net/route").read_text().splitlines()[1:]
+    has_own_network = all(route.startswith("br-") for route in routes)
     assert has_own_network, "Stacks add bridges to the network. Use `make test-real`."
     yield docker_bed
     if left := docker_bed.docker("ps", "--all", "--quiet").stdout.split():

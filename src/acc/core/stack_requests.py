@@ -11,14 +11,13 @@ from acc.core.base import Command, Context, Event, Events, Record, Stamp
 from acc.core.decisions import Decision
 from acc.core.quoting import fenced, one_line
 from acc.core.runs import Run
-from acc.core.stacks import Stack, StackOrder, StackOrdered, StackSettled
+from acc.core.stacks import VERBS, Stack, StackOrder, StackOrdered, StackSettled
 from acc.errors import Refusal
 
 if TYPE_CHECKING:
     from acc.core.state import State
 
 Asked = Literal["up", "rebuild", "restart", "down"]
-VERBS = {"up": "bring up", "rebuild": "rebuild", "restart": "restart", "down": "take down"}
 
 
 class StackAsked(Event, frozen=True):

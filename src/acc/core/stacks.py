@@ -1,7 +1,7 @@
 """Stacks: the project's Compose services, on the proved tip or on one issue's work."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,6 +21,7 @@ Status = Literal["down", "starting", "up", "failed", "stopping", "removed"]
 Health = Literal["healthy", "running", "finished", "starting", "unhealthy", "exited", "stopped"]
 WELL: tuple[Health, ...] = ("healthy", "running", "finished")
 ENDINGS: tuple[Action, ...] = ("down", "remove")
+VERBS = {action: action for action in get_args(Action)} | {"up": "bring up", "down": "take down"}
 
 
 class StackPort(Struct, frozen=True):
@@ -148,7 +149,7 @@ def require_possible(state: State, stack: Stack, action: Action) -> None:
     if stack.issue:
         assignments.current(state, stack.issue)
     if action == "restart" and stack.status in ("down", "stopping"):
-        raise Refusal("stack_down", f"{title(stack.id)} is down.", "Bring it up instead.")
+        raise Refusal("stack_down", "That stack is down.", "Bring it up instead.")
 
 
 def is_left_over(state: State, stack: Stack) -> bool:
@@ -167,9 +168,14 @@ def settle(ctx: Context, result: StackSettled) -> Events:
     if stack.status == "failed" and stack.order and stack.order.unattended:
         remedy = f"{stack.problem} Then run `acc stack up{f' {stack.issue}' * bool(stack.issue)}`."
         yield from RaiseAlert(
-            "stack", stack.id, stack.issue, f"{title(stack.id)} has failed", remedy, stack.log_end
+            "stack",
+            stack.id,
+            stack.issue,
+            f"Could not start {title(stack.id)}",
+            remedy,
+            stack.log_end,
         ).decide(ctx)
 
 
 def title(id: str) -> str:
-    return "The project's stack" if id == PROJECT else f"The stack of {id}"
+    return "the project's stack" if id == PROJECT else f"the stack of {id}"

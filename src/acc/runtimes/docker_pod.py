@@ -96,7 +96,7 @@ class _Pod:
                 "service_failed",
                 f"{cause} Its log ends: {last}" if last else cause,
                 "Mend the Compose file in your checkout. If the commit broke a file that the "
-                "service mounts, send the work back.",
+                "service mounts, send the work back with a comment on its diff.",
             )
 
     async def _create(self, sidecar: Sidecar) -> str:

@@ -19,7 +19,7 @@ from acc.kernel import Log
 from acc.redaction import Redactor
 from acc.runtimes.docker import Docker
 from acc.services.stack_keeper import StackKeeper
-from acc.services.stacks import ServiceView, StackView
+from acc.services.stacks import ServiceView, StackView, Standing
 from acc.signals import Signal
 
 # The kinds of assignment that run the project.
@@ -90,7 +90,7 @@ class StackDoor:
             )
             for name in stack.places.services
         ]
-        status: str = stack.status
+        status: Standing = stack.status
         if status in ("up", "starting") and self._log.state.project.kill_switch:
             status = "halted"
         elif status == "up" and not (health and set(health.values()) <= set(WELL)):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ from acc import compose
 from acc.core import stacks
 from acc.core.kill_switch import KillSwitchSet
 from acc.core.runs import RunEnded, RunObserved
-from acc.core.stacks import Health, Stack, StackPort, StackSettled
+from acc.core.stacks import Health, Stack, StackPort, StackSettled, Status
 from acc.core.state import State
 from acc.core.submissions import Submitted
 from acc.core.transaction import Transaction
@@ -27,6 +27,10 @@ if TYPE_CHECKING:
     from acc.services.stack_keeper import StackKeeper
 
 
+# As on record, or with a service that is unwell now, or stopped by the kill switch.
+Standing = Literal[Status, "degraded", "halted"]
+
+
 class ServiceView(Struct):
     name: str
     health: Health | None
@@ -37,8 +41,7 @@ class ServiceView(Struct):
 class StackView(Struct):
     id: str
     issue: str | None
-    status: str
-    """As on record, or `degraded`, or `halted` by the kill switch."""
+    status: Standing
     code: str
     preview: str
     services: list[ServiceView]

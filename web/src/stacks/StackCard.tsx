@@ -1,4 +1,4 @@
-import { Hammer, Play, RotateCw, ScrollText, Square, Trash2 } from "lucide-react";
+import { Hammer, Play, Power, RotateCw, ScrollText, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api, byId } from "../engine/api";
 import type { ServiceView, StackView, StackWish } from "../engine/schema";
@@ -63,7 +63,7 @@ export function StackCard({ stack }: { stack: StackView }) {
             </Button>
           )}
           {!isDown && (
-            <Button icon={Square} onClick={order("down")} disabled={stack.status === "stopping"}>
+            <Button icon={Power} onClick={order("down")} disabled={stack.status === "stopping"}>
               Take down
             </Button>
           )}
@@ -72,13 +72,13 @@ export function StackCard({ stack }: { stack: StackView }) {
           </Menu>
         </div>
       </header>
+      {!isDown && stack.services.map((each) => <Service key={each.name} {...each} />)}
       {stack.problem && (
         <div className="entry stack">
           <Notice tone="bad" text={stack.problem} />
           {stack.log_end && !showsLogs && <Code text={stack.log_end} lines={6} end />}
         </div>
       )}
-      {!isDown && stack.services.map((each) => <Service key={each.name} {...each} />)}
       {!isDown && showsLogs && <Logs stack={stack} />}
     </section>
   );
@@ -93,9 +93,9 @@ function Service({ name, health, ports }: ServiceView) {
       <ul>
         {ports.map(({ port, target, protocol }) => (
           <li key={port}>
-            <code>127.0.0.1:{port}</code>{" "}
+            <code>127.0.0.1:{port}</code>
             <code className="muted">
-              → {target}
+              {` → ${target}`}
               {protocol !== "tcp" && `/${protocol}`}
             </code>
           </li>
