@@ -210,6 +210,7 @@ def test_only_what_the_owner_lists_is_read_and_a_failure_hides_it(shop):
     sizes = " ".join(f"$${{#{name}}}" for name in [*env, "APP_TOKEN"])
     command = ["sh", "-c", f"env | grep TOKEN; echo sizes {sizes}; exit 3"]
     web = WEB | {"environment": env, "env_file": "app.env", "command": command}
+    web |= {"ports": ["${PORT:-80}:8000"], "volumes": ["${SITE:-./src}:/site"]}
     shop.commit({"compose.yaml": compose_file(web=web)})
 
     assert "app.env, which is no plain file that git tracks" in shop.up().refused("stack", "up")
@@ -218,7 +219,7 @@ def test_only_what_the_owner_lists_is_read_and_a_failure_hides_it(shop):
     ran = shop.run("stack", "up")
 
     assert "web exited with 3" in ran.stderr and "sizes 20 0 0 17" in ran.stderr
-    assert "blank: FILE_TOKEN, OTHER_TOKEN" in ran.stderr
+    assert "blank: FILE_TOKEN, OTHER_TOKEN." in ran.stderr
     shop.config["stack"]["share"] += [".env"]
     shop.reload()
     again = shop.run("stack", "up")
@@ -247,14 +248,15 @@ def test_a_way_into_the_host_takes_the_owners_word(shop):
 
 @pytest.mark.slow
 def test_a_run_does_not_start_without_its_stack(shop):
-    shop.commit({"compose.yaml": compose_file(web=BUILT), "Dockerfile": DOCKERFILE + "RUN oops"})
+    shop.commit({"compose.yaml": compose_file(web=BUILT), "Dockerfile": DOCKERFILE + "COPY oops /"})
     shop.config["stack"] = {"per_assignment": True}
     shop.agent("dev", "work()").up().start()
 
     [run] = shop.reaches("failed")["runs"]
 
     assert run["failure"] == "stack_failed"
-    assert "oops: not found" in shop.text("stack", "logs", "ACC-1")
+    assert "could not be built" in stack(shop, "ACC-1")["problem"]
+    assert "COPY oops" in shop.text("stack", "logs", "ACC-1")
 
 
 @pytest.mark.slow

@@ -93,14 +93,20 @@ async def load(repository: Repository, config: StackConfig, only: Sequence[str] 
     options = [f"--env-file={dotenv if is_read else os.devnull}"]
     options += [f"--file={file}" for file in files]
     options += [f"--profile={name}" for name in config.profiles]
-    await _resolve(found, options, [program.UNREAD, "--", *only])
+    found.model = await _resolve(found, options, [program.UNREAD, "--", *only])
+    if not (await program.find()).heeds_unread:
+        written = await _resolve(found, options, ["--no-interpolate"])
+        for name in found.services:
+            # They are in the model already, so one that is optional cannot be left out.
+            entries = written["services"][name].get("env_file", [])
+            await _env_files(repository, found, name, entries, were_read=True)
     for name, service in found.services.items():
         service.pop("profiles", None)
         if entries := service.pop("env_file", None):
             service["env_file"] = await _env_files(repository, found, name, entries)
     if any("env_file" in service for service in found.services.values()):
         with program.as_input(found.model) as stdin:
-            await _resolve(found, [f"--env-file={os.devnull}", "--file=-"], [], stdin)
+            found.model = await _resolve(found, [f"--env-file={os.devnull}", "--file=-"], [], stdin)
     if not found.services:
         remedy = "Add one, or list its profile under `stack.profiles`."
         raise Refusal("bad_stack", "The Compose files have no service to start.", remedy)
@@ -109,8 +115,9 @@ async def load(repository: Repository, config: StackConfig, only: Sequence[str] 
 
 async def _resolve(
     found: Definition, before: list[str], after: list[str], stdin: Stream = DEVNULL
-) -> None:
-    argv = [*await program.find(), "--project-name=acc", *before, "config", "--format=json", *after]
+) -> Model:
+    argv = (await program.find()).argv
+    argv = [*argv, "--project-name=acc", *before, "config", "--format=json", *after]
     env = program.environment(found.env | {"PWD": str(found.root)})
     result = await call(*argv, stdin=stdin, env=env, timeout=QUICK)
     blank = re.findall(r'The \\?"(\w+)\\?" variable is not set', result.complaint)
@@ -120,18 +127,27 @@ async def _resolve(
         cause = f"Compose cannot read your files: {Redactor(found.private).text(why)}."
         remedy = "Correct them. They see only what is listed under `stack.env` and `stack.share`."
         raise Refusal("bad_stack", cause, remedy)
-    found.model = json.loads(result.out)
+    model: Model = json.loads(result.out)
+    return model
 
 
 async def _env_files(
-    repository: Repository, found: Definition, service: str, entries: list[Model | str]
+    repository: Repository,
+    found: Definition,
+    service: str,
+    entries: list[Model | str],
+    *,
+    were_read: bool = False,
 ) -> list[Model]:
     kept = []
     for entry in ({"path": each} if isinstance(each, str) else each for each in entries):
         path = path_of(entry["path"])
+        if were_read and "$" in entry["path"]:
+            cause = f"The service {service} has a variable in its `env_file`."
+            raise Refusal("bad_stack", cause, "Write the path out, or install the newest Compose.")
         if await _may_read(repository, found, path):
             kept.append(entry)
-        elif entry.get("required", True):
+        elif entry.get("required", True) or (were_read and path.exists()):
             name = found.in_repository(path) or path
             raise Refusal(
                 "stack_not_allowed",

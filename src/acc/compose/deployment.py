@@ -105,7 +105,7 @@ class Deployment:
 
     async def _compose(self, definition: Definition, model: Model, log: Log, *step: str) -> None:
         options = ("--file=-", f"--env-file={os.devnull}", f"--project-directory={self.folder}")
-        argv = [*await program.find(), *options, "--ansi=never", "--progress=plain", *step]
+        argv = [*(await program.find()).argv, *options, "--ansi=never", "--progress=plain", *step]
         limit, env = definition.config.build_timeout, program.environment(definition.env)
         doing = "built" if step[0] == "build" else "started"
         try:

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from acc.errors import Unavailable
 from acc.runtimes import docker_cli
@@ -21,22 +21,32 @@ PASSED = """
 # Without it, an `env_file` would be read before we could ask whose it is.
 UNREAD = "--no-env-resolution"
 
-_found: dict[str, list[str]] = {}
+
+class Program(NamedTuple):
+    argv: list[str]
+    heeds_unread: bool
+    """Compose 2 accepts that option, and reads the files all the same."""
 
 
-async def find() -> list[str]:
-    """The start of its command line."""
+_found: dict[str, Program] = {}
+
+
+async def find() -> Program:
     path = os.environ.get("PATH", "")
     if path not in _found:
         _found[path] = await _search()
     return _found[path]
 
 
-async def _search() -> list[str]:
+async def _search() -> Program:
     alone = shutil.which("docker-compose")
+    trial = ("--project-name=acc", f"--env-file={os.devnull}", "--file=-", "config", UNREAD)
     for argv in ([docker_cli.program(), "compose"], *([[alone]] if alone else [])):
-        if UNREAD in (await call(*argv, "config", "--help", timeout=docker_cli.QUICK)).out:
-            return argv
+        with as_input({"services": {"a": {"image": "a", "env_file": os.devnull}}}) as stdin:
+            env = environment({})
+            result = await call(*argv, *trial, stdin=stdin, env=env, timeout=docker_cli.QUICK)
+        if result.ok:
+            return Program(argv, "env_file" in result.out)
     raise Unavailable(
         "compose_missing",
         "Docker Compose is not installed, or is too old.",
