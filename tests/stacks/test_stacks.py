@@ -111,11 +111,12 @@ def test_a_request_is_declined_expires_or_no_longer_fits(shop, engine):
             agent.say(agent.hear())
         work()
     """)  # fmt: skip
+    shop.config["policies"]["decision_ttl"] = 300
     shop.fake_clock().up().start()
 
     shop.answers("docker_action", "reject", "--reason", "Not today")
     shop.asks("docker_action")
-    shop.skip(90_000)
+    shop.skip(301)
     until(lambda: len([said for said in shop.said("R1") if "declined" in said]) == 2)
     shop.asks("docker_action")
     (shop.root / "compose.yaml").write_text(compose_file(web=WEB, more=WEB))
