@@ -6,6 +6,7 @@ CLIS := @anthropic-ai/claude-code@2.1.361 @openai/codex@0.182.0 @google/gemini-c
 PNPM := pnpm@12.31.0
 OCTOKIT := @octokit/openapi@24.0.0
 LINEAR := @linear/sdk@104.2.0
+COMPOSE := docker-compose=5.5.1
 REAL = real and not slow
 DASHBOARD := src/acc/server/dashboard/index.html
 
@@ -22,10 +23,10 @@ test: .venv/.installed-dev .tools/pnpm/.installed .tools/schemas/.installed \
 	$(BIN)/pytest --numprocesses auto --dist worksteal --quiet
 
 # The real coding tools and a real Docker engine, in a network that has only loopback. Needs root.
-test-real: .venv/.installed-dev .tools/clis/.installed
+test-real: .venv/.installed-dev .tools/clis/.installed .tools/compose/.installed
 	@scripts/need bwrap:bubblewrap socat:socat dockerd:docker.io debootstrap:debootstrap ip:iproute2 \
 		git-lfs:git-lfs ssh-keygen:openssh-client
-	$(BIN)/python -c 'from tests.support import docker_bed; docker_bed.root_file_system()'
+	$(BIN)/python -c 'from tests.support import stack_bed; stack_bed.postgres_files()'
 	unshare --net sh -c 'ip link set lo up && exec $(BIN)/pytest --numprocesses 2 --quiet -m "$(REAL)"'
 
 test-full: REAL = real
@@ -81,6 +82,12 @@ web/node_modules/.installed: web/package-lock.json .venv/.installed-dev
 .tools/clis/.installed: Makefile
 	@scripts/need npm:npm
 	npm install --silent --ignore-scripts --prefix $(@D) $(CLIS)
+	@touch $@
+
+# Debian 12 has only Compose 1.
+.tools/compose/.installed: Makefile
+	@command -v micromamba >/dev/null || { echo "Install micromamba, which fetches Compose."; exit 1; }
+	rm -rf $(@D) && micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge $(COMPOSE)
 	@touch $@
 
 .tools/pnpm/.installed: Makefile

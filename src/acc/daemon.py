@@ -46,6 +46,7 @@ from acc.services.refusals import Refusals
 from acc.services.rules import Rules
 from acc.services.scheduler import Scheduler
 from acc.services.settings_editor import SettingsEditor
+from acc.services.stacks import Stacks
 from acc.services.supervisor import Supervisor
 from acc.services.tracking.service import Tracking
 from acc.services.transcripts import Transcripts
@@ -102,7 +103,8 @@ class Daemon:
         self._merger = Merger(
             log, worktrees, folder / "merge", self.checker, collector, self.updater
         )
-        self.outfitter = Outfitter(log, data, worktrees, folder)
+        self.stacks = Stacks(log, data, worktrees, folder, project_id(checkout))
+        self.outfitter = Outfitter(log, data, worktrees, folder, self.stacks)
         self.readiness = Readiness(log, repository, self.outfitter, freezer)
         self.desk = Desk(log, collector, self.readiness, trees, freezer, self.planning)
         watchdog = Watchdog(log, clock)
@@ -159,6 +161,7 @@ class Daemon:
             self.planning,
             self.proposals,
             self.context,
+            self.stacks,
             self._protection,
             self.cleaner,
             self.disk,
@@ -181,6 +184,7 @@ class Daemon:
             errands.notice,
             self.trials.notice,
             self.context.scribe.notice,
+            self.stacks.notice,
             self.tracking.courier.notice,
         ]
 

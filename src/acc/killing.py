@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psutil
 
+from acc.errors import Unavailable
 from acc.layout import DataFolder
 from acc.runner.handle import Runner
 
@@ -22,6 +23,7 @@ def end_everything(data: DataFolder, tell_daemon: Callable[[], bool]) -> list[st
         if not await asyncio.to_thread(tell_daemon):
             _end_hung_daemons_sandboxes(data)
             await _remove_containers(data)
+        await _halt_stacks(data)
 
     async def end_run(folder: Path) -> bool:
         return any([await end(Runner(each)) for each in (folder, data.setup_of(folder.name))])
@@ -71,3 +73,12 @@ async def _remove_containers(data: DataFolder) -> None:
         namespace, *runtimes = data.runtimes_used.read_text().split()
         for runtime in runtimes:
             await Workshop(data.checks, namespace, Redactor()).end_checks(runtime)
+
+
+async def _halt_stacks(data: DataFolder) -> None:
+    """The daemon does so too, but they must have stopped by the time that we say so."""
+    if data.stacks_used.exists():
+        from acc.compose import containers
+
+        with suppress(Unavailable):  # with no engine, none is running
+            await containers.halt(data.stacks_used.read_text())

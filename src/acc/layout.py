@@ -43,6 +43,8 @@ class DataFolder:
         self.harnesses = path / "harnesses"
         self.checks = path / "checks"
         self.runtimes_used = self.checks / "runtimes"
+        self.stacks = path / "stacks"
+        self.stacks_used = self.stacks / "namespace"
         self.caches = path / "caches"
         self.kill_switch = path / "kill-switch"
         self.log = path / "daemon.log"

@@ -96,6 +96,8 @@ def parse(text: str) -> Config:
     _check_globs(("worktrees", "copy"), [glob.removeprefix("/") for glob in config.worktrees.copy])
     _check_variables(("notifications", "apprise_env"), config.notifications.apprise_env)
     _check_context(config.context)
+    _check_inside(("stack", "files"), config.stack.files or ())
+    _check_variables(("stack", "env"), config.stack.env)
     _check_tracker(config, document.get("tracker", {}))
     return config
 
@@ -328,6 +330,9 @@ def _check_checks(checks: ChecksConfig) -> None:
             _check_globs((*key, "paths"), check.paths)
             _check_variables((*key, "env"), check.env)
             _check_reports(key, check)
+            if check.services and checks.runtime == "bubblewrap":
+                remedy = 'Under [checks], set `runtime = "docker"` and an `image`.'
+                raise _bad((*key, "services"), "needs containers, and bubblewrap has none", remedy)
 
 
 def _check_reports(key: Key, check: CheckTable) -> None:

@@ -14,6 +14,7 @@ EMPTY = {
     "/inbox": "Nothing needs you",
     "/issues": "No issues yet",
     "/consoles": "No runs yet",
+    "/stacks": "No Compose file yet",
     "/deliver": "Nothing is pushed unasked",
     "/tracker": "Issues are kept on this machine",
     "/digest": "Nothing has happened",

@@ -15,6 +15,7 @@ import pytest
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 PACKAGES = "python3,python3-pip,python3-venv"
 IMAGE = "acc-test-python:latest"
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
 
 
 class Engine:
@@ -38,6 +39,8 @@ class Engine:
             *("--config-file", folder / "daemon.json", "--shutdown-timeout", "1"),
             # The machine's own network and firewall stay as they are.
             *("--bridge=none", "--iptables=false", "--ip-forward=false", "--ip-masq=false"),
+            # Each test process has an engine, and their stacks' networks must not overlap.
+            f"--default-address-pool=base=10.{100 + WORKER}.0.0/16,size=24",
         ]
         env = {"PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin"}
         with open(folder / "log", "ab") as log:

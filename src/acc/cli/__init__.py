@@ -33,6 +33,7 @@ from acc.cli import (
     runs,
     scorecards,
     setup,
+    stacks,
     tracker,
     updates,
     work,
@@ -59,12 +60,12 @@ AREAS = (
     *(setup, engine, issues, do, assign, work, queues, runs, inbox, handwork, updates, deliver),
     context,
     *(tracker, release, receipts, browser, digest, scorecards, notify, clean, kill, completion),
-    *(plan, graph, messages),
+    *(plan, graph, messages, stacks),
 )
 for area in AREAS:
     for command in area.COMMANDS:
         acc.add_command(command)
-manual.add_examples(acc, issues.issue, tracker.tracker, context.context)
+manual.add_examples(acc)
 completion.teach(acc)
 
 

@@ -16,7 +16,7 @@ DAEMON_PATIENCE = 1
 @output.command("kill-all")
 @click.option("--release", is_flag=True, help="Let work start again.")
 def kill_all(release: bool) -> None:
-    """Stop every run and check. Nothing starts until it is released."""
+    """Stop every run, check and stack. Nothing starts until it is released."""
     from acc import killing
 
     data = find_data()

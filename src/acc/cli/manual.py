@@ -26,6 +26,7 @@ SECTIONS = {
         "open": ["open", "open ACC-1"],
         "status": ["status"],
         "logs": ["logs ACC-1 --follow", "logs C1"],
+        "stack": ["stack up", "stack list"],
         "diff": ["diff ACC-1 --stat"],
         "events": ["events ACC-1 --follow"],
         "graph": ["graph", "graph who calls slugify"],
@@ -95,6 +96,12 @@ CONTEXT = {
     "search": ["context search retry policy"],
     "renew": ["context renew ACC-1"],
 }
+STACK = {
+    "up": ["stack up", "stack up ACC-1 --rebuild"],
+    "down": ["stack down ACC-1", "stack down --volumes"],
+    "list": ["stack list"],
+    "logs": ["stack logs ACC-1 --service web"],
+}
 
 
 class Sectioned(click.Group):
@@ -105,10 +112,17 @@ class Sectioned(click.Group):
                 formatter.write_dl(rows)
 
 
-def add_examples(
-    acc: click.Group, issue: click.Group, tracker: click.Group, context: click.Group
-) -> None:
-    groups = [*((acc, each) for each in SECTIONS.values()), (issue, ISSUE), (tracker, TRACKER)]
-    for group, examples in [*groups, (context, CONTEXT)]:
+def add_examples(acc: click.Group) -> None:
+    groups = [(acc, each) for each in SECTIONS.values()]
+    for name, examples in {
+        "issue": ISSUE,
+        "tracker": TRACKER,
+        "context": CONTEXT,
+        "stack": STACK,
+    }.items():
+        group = acc.commands[name]
+        assert isinstance(group, click.Group)
+        groups.append((group, examples))
+    for group, examples in groups:
         for name, lines in examples.items():
             group.commands[name].epilog = "\b\nExample:\n" + "\n".join(f"  acc {x}" for x in lines)

@@ -41,6 +41,8 @@ from acc.core import (
     reviews,
     runs,
     scrutiny,
+    stack_requests,
+    stacks,
     stalls,
     statuses,
     steering,
@@ -95,6 +97,7 @@ ALLOWED: dict[tuple[str, str], set[type[Command]]] = {
         offers.RequestOffer,
         cleanup.RecordCleanup,
         kill_switch.SetKillSwitch,
+        stacks.OrderStack,
     },
     ("agent", "mcp"): {
         runs.PostHandoff,
@@ -107,6 +110,7 @@ ALLOWED: dict[tuple[str, str], set[type[Command]]] = {
         messages.SendTeamMessage,
         messages.ReadMessages,
         proposals.Propose,
+        stack_requests.RequestDocker,
         refusals.RecordRefusal,
     },
     ("system", "rule"): {
@@ -170,6 +174,9 @@ ALLOWED: dict[tuple[str, str], set[type[Command]]] = {
         alerts.ClearAlert,
         cleanup.RecordCleanup,
         disk.ReportDisk,
+        stacks.PlaceStack,
+        stacks.OrderStack,
+        stack_requests.SettleStack,
     },
 }
 

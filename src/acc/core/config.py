@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 CONFIG_FILE = "acc.toml"
 SUBSCRIPTION = "subscription"
@@ -40,6 +40,7 @@ class CheckTable(Section, frozen=True):
     reports: tuple[Text, ...] = ()
     """JUnit XML files that the command writes, as globs from its folder."""
     known_failures: tuple[Text, ...] = ()
+    services: tuple[Text, ...] = ()
 
 
 class CheckSpec(Struct, frozen=True, kw_only=True):
@@ -59,6 +60,8 @@ class CheckSpec(Struct, frozen=True, kw_only=True):
     timeout: float = 900.0
     reports: tuple[str, ...] = ()
     known_failures: tuple[str, ...] = ()
+    services: tuple[str, ...] | UnsetType = UNSET
+    """Left out when there are none, so that such a check keeps the digest that it has had."""
 
 
 class ChecksConfig(Section, frozen=True):
@@ -91,6 +94,7 @@ class ChecksConfig(Section, frozen=True):
             timeout=table.timeout or self.timeout,
             reports=table.reports,
             known_failures=table.known_failures,
+            services=table.services or UNSET,
         )
 
     def specs(self) -> list[CheckSpec]:
@@ -146,6 +150,18 @@ class WorktreesConfig(Section, frozen=True):
     setup_timeout: Seconds = 1800.0
     copy: tuple[Text, ...] = ()
     ports: Annotated[int, Meta(ge=0, le=100)] = 10
+
+
+class StackConfig(Section, frozen=True):
+    files: tuple[Text, ...] | None = None
+    profiles: tuple[Text, ...] = ()
+    per_assignment: bool = False
+    preview: str = ""
+    env: tuple[Text, ...] = ()
+    share: tuple[Text, ...] = ()
+    trusted: tuple[Text, ...] = ()
+    build_timeout: Seconds = 1800.0
+    health_timeout: Seconds = 120.0
 
 
 class CleanupConfig(Section, frozen=True):
@@ -272,6 +288,7 @@ class Config(Section, frozen=True):
     quality: dict[str, QualityCategory] = {}
     sandbox: SandboxConfig = SandboxConfig()
     worktrees: WorktreesConfig = WorktreesConfig()
+    stack: StackConfig = StackConfig()
     cleanup: CleanupConfig = CleanupConfig()
     graph: GraphConfig = GraphConfig()
     notifications: NotificationsConfig = NotificationsConfig()

@@ -4,7 +4,7 @@ from typing import Literal
 
 EventKind = Literal[
     "issue", "assignment", "run", "check", "review", "decision", "merge", "alert", "agent",
-    "settings", "cleanup", "tracker",
+    "settings", "cleanup", "tracker", "stack",
 ]  # fmt: skip
 
 # By the names under which they are stored, which never change.
@@ -44,6 +44,7 @@ TYPES: dict[EventKind, tuple[str, ...]] = {
     ),
     "settings": ("configured", "auto_merge_set", "allowed", "revoked", "context_changed"),
     "cleanup": ("cleaned_up", "cleanup_failed"),
+    "stack": ("stack_placed", "stack_ordered", "stack_settled", "stack_asked"),
     "tracker": (
         "link_changed", "drift_noted", "status_pushed", "backlog_answered", "writes_dropped",
         "outsider_edited",

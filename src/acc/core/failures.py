@@ -20,6 +20,9 @@ FAILURES = {
         "The worktree's set-up command failed",
         f"Mend `worktrees.setup`, `acc reload`, then {_RETRY}.",
     ),
+    "stack_failed": Failure(
+        "The issue's stack did not come up", f"Read `acc stack logs {{key}}`, then {_RETRY}."
+    ),
     "not_logged_in": Failure(
         "The coding tool has no working login or key",
         f"`acc doctor` says how to log in; then {_RETRY}.",

@@ -2,7 +2,7 @@
 
 import re
 
-from acc.core import transcript
+from acc.core import stacks, transcript
 from acc.core.alerts import AlertCleared, AlertRaised
 from acc.core.allowances import Allowed, Revoked
 from acc.core.assignments import (
@@ -48,6 +48,7 @@ from acc.core.reports import Reported
 from acc.core.reviews import Reviewed
 from acc.core.runs import MailQueued, RunEnded, RunObserved, RunStarted, Say, StopRequested
 from acc.core.scrutiny import TestsExamined
+from acc.core.stack_requests import StackAsked
 from acc.core.stalls import SilenceChanged
 from acc.core.state import State
 from acc.core.statuses import StatusPushed
@@ -222,6 +223,12 @@ def _describe(event: Event, state: State) -> str:
             return f"removed {removed.kind} {removed.name}{saved}"
         case CleanupFailed(skipped=skipped):
             return f"kept {skipped.kind} {skipped.name}: {skipped.reason}"
+        case stacks.StackOrdered():
+            return f"asked to {stacks.VERBS[event.order.action]} {stacks.title(event.stack)}"
+        case stacks.StackSettled():
+            return _with(f"{stacks.title(event.stack)} is now {event.status}", event.problem)
+        case StackAsked(awaited=True):
+            return "its author waits for its Docker action"
         case DiskReported():
             return "the disk is nearly full" if event.low else "the disk has room again"
         case Taken() if event.taken:

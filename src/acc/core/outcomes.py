@@ -14,6 +14,7 @@ from acc.core import (
     rework,
     scope,
     setbacks,
+    stack_requests,
     studies,
     submissions,
     trials,
@@ -85,7 +86,8 @@ class FinishRun(Command, frozen=True):
         # Its work is not done, however it looks: it has asked something, and has yet to hear.
         awaits_answer = assignment.recalled or questions.pending(ctx.state, assignment)
         trial = _awaited(ctx, run, self.work)
-        waits = awaits_answer or trial or self.study.blocked
+        docker = _is_unfinished(self.work) and stack_requests.unanswered(ctx.state, run)
+        waits = awaits_answer or trial or docker or self.study.blocked
         if self.work and not waits and (emptiness := _emptiness(ctx, run, self.work)):
             status, failure = "failed", emptiness
             left = self.work.uncommitted
@@ -131,6 +133,8 @@ class FinishRun(Command, frozen=True):
             yield from studies.offer(ctx, run, self.study.last_words, self.study.draft)
         elif trial:
             yield from trials.wait_for(ctx, trial)
+        elif docker:
+            yield from stack_requests.wait_for(ctx, run)
         elif self.work.handoff.blocked:
             yield from blocking.block(ctx, assignment, self.work.handoff.blocked)
         else:
@@ -178,10 +182,11 @@ class AnswerAlert(Command, frozen=True):
 
 def _awaited(ctx: Context, run: Run, work: Work | None) -> trials.Trial | None:
     """The trial whose result the agent ended its turn to wait for."""
-    is_unfinished = work and (
-        work.source == "skeleton" or not (work.changed or work.handoff.blocked)
-    )
-    return trials.unheard(ctx.state, run.id) if is_unfinished else None
+    return trials.unheard(ctx.state, run.id) if _is_unfinished(work) else None
+
+
+def _is_unfinished(work: Work | None) -> bool:
+    return bool(work and (work.source == "skeleton" or not (work.changed or work.handoff.blocked)))
 
 
 def _emptiness(ctx: Context, run: Run, work: Work) -> str | None:

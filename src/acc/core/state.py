@@ -20,6 +20,7 @@ from acc.core.proposals import Proposal
 from acc.core.reports import WorkReport
 from acc.core.runs import Run
 from acc.core.spending import Budget
+from acc.core.stacks import Stack
 from acc.core.submissions import Submission
 from acc.core.team import Agent
 from acc.core.trials import Trial
@@ -101,6 +102,7 @@ class State:
         self.changes = Table(Change)
         self.updates = Table(Update, "U")
         self.offers = Table(Offer, "O")
+        self.stacks = Table(Stack, listed_by="acc stack list")
         self.tables: dict[str, Table[Any]] = {
             table.record.table: table for table in vars(self).values() if isinstance(table, Table)
         }

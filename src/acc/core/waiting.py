@@ -122,6 +122,9 @@ def _of_work(state: State, assignment: Assignment) -> Iterator[Wait]:
             yield Wait("blocker", f"{name} to be closed in the tracker")
     if any(trial.run in assignment.runs for trial in state.trials.live()):
         yield Wait("time", "its trial of the checks")
+    stack = state.stacks.exactly(assignment.issue)
+    if stack and stack.awaited and stack.asked_by in assignment.runs:
+        yield Wait("time", "its stack") if stack.busy else Wait("owner", "your word on its stack")
     if assignment.not_before:
         yield Wait("time", f"its next try at {when(assignment.not_before)}")
     for run in state.runs.live():

@@ -5,12 +5,13 @@ import os
 import signal
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
-from acc import environment, layout, settings, settings_edits
+from acc import compose, environment, layout, settings, settings_edits
 from acc.core.config import CONFIG_FILE, CheckSpec, Config
 from acc.errors import Refusal
 from acc.files import end_of
@@ -91,7 +92,7 @@ async def _run(
         return result
 
     async with (
-        _workshop(data, layout.project_id(checkout), config, logs) as workshop,
+        _workshop(data, layout.project_id(checkout), config, logs, repository) as workshop,
         asyncio.TaskGroup() as group,
     ):
         tasks = [group.create_task(check(workshop, spec)) for spec in config.checks.specs()]
@@ -100,19 +101,20 @@ async def _run(
 
 @asynccontextmanager
 async def _workshop(
-    data: layout.DataFolder, namespace: str, config: Config, own: Path
+    data: layout.DataFolder, namespace: str, config: Config, own: Path, repository: Repository
 ) -> AsyncIterator[Workshop]:
     """The daemon's, or while a daemon has that, one that shares nothing with it."""
     redactor = Redactor(environment.secret_values(config, os.environ))
+    services = partial(compose.for_check, repository, config.stack)
     async with AsyncExitStack() as stack:
         if (alone := lease.take(own)) is None:
             raise Refusal("busy", "The checks are already running on the base.", "Wait for that.")
         stack.callback(os.close, alone)
         if (shared := lease.take(data.path)) is not None:
             stack.callback(os.close, shared)
-            workshop = Workshop(data.checks, namespace, redactor)
+            workshop = Workshop(data.checks, namespace, redactor, services)
         else:
-            workshop = Workshop(own, f"{namespace}-base", redactor)
+            workshop = Workshop(own, f"{namespace}-base", redactor, services)
             # In reverse: once the cache is gone, recovery drops the engine's copies too.
             stack.push_async_callback(workshop.recover, config.checks.runtime)
             stack.push_async_callback(folders.remove, own / "prepared")

@@ -7,16 +7,19 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from acc import layout, plugins, preflight, settings
+from acc import compose, layout, plugins, preflight, settings
 from acc.clock import SystemClock
+from acc.compose import definition, powers
 from acc.core.config import CONFIG_FILE, SUBSCRIPTION, AgentConfig, Config
 from acc.core.team import IMPLEMENTERS
 from acc.egress import HttpEgress
 from acc.errors import Refusal
+from acc.git.repository import Repository
 from acc.graph import extra
 from acc.onboarding import context
 from acc.onboarding.runtime import find_runtime
 from acc.redaction import Redactor
+from acc.runtimes.docker import Docker
 from acc.trackers.protocol import Site
 
 OLDEST_GIT = (2, 34)
@@ -46,6 +49,7 @@ async def examine(folder: Path) -> list[Finding]:
     findings.append(Finding("ok", "settings", CONFIG_FILE))
     findings += [finding async for finding in _checks(config)]
     findings += map(Finding._make, context.examine(checkout.root, config.context))
+    findings += [finding async for finding in _stack(checkout, config)]
     if config.tracker.kind != "local":
         findings.append(await _tracker(config, checkout.root))
     for name, agent in config.agents.items():
@@ -116,6 +120,27 @@ async def _checks(config: Config) -> AsyncIterator[Finding]:
     else:
         names = ", ".join(spec.name for spec in specs)
         yield Finding("ok", "checks", f"{names}, in {config.checks.runtime}")
+
+
+async def _stack(checkout: layout.Checkout, config: Config) -> AsyncIterator[Finding]:
+    """A Compose file that nothing depends on may be broken without failing the doctor."""
+    repository, is_needed = Repository(*checkout), config.stack.per_assignment
+    for spec in config.checks.specs():
+        try:
+            if spec.services:
+                await compose.for_check(repository, config.stack, spec.services)
+        except Refusal as refusal:
+            yield _missing(f"check {spec.name}", refusal)
+    if is_needed or compose.files(checkout.root, config.stack):
+        try:
+            found = await definition.load(repository, config.stack)
+            powers.require_granted(found, layout.find_data(checkout).path)
+            await Docker().probe()
+        except Refusal as refusal:
+            yield Finding("missing" if is_needed else "note", "stack", str(refusal))
+        else:
+            text = f"{', '.join(found.services)}. {found.hint}".strip(". ")
+            yield Finding("note" if found.hint else "ok", "stack", text)
 
 
 async def _tracker(config: Config, folder: Path) -> Finding:

@@ -6,12 +6,13 @@ import re
 import signal
 import tempfile
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from acc import environment
+from acc import compose, environment
 from acc.core import scope
 from acc.core.config import CheckSpec, Config
 from acc.core.quoting import listed, one_line
@@ -89,6 +90,9 @@ async def _needs(
     for folder in spec.toolchain:
         if folder not in config.checks.toolchain:
             needs.append(f"read your folder {folder!r}")
+    granted = {name for each in own for name in each.services or ()}
+    if services := [name for name in spec.services or () if name not in granted]:
+        needs.append(f"start these services of your Compose files: {listed(services)}")
     if not spec.prepare:
         return needs
     if _recipe(spec) not in map(_recipe, own):
@@ -133,7 +137,8 @@ async def _run(
     redactor, findings = Redactor(environment.secret_values(config, os.environ)), []
     # A workshop of its own: a stranger's `prepare` must never fill the daemon's cache.
     async with folders.temporary(Path(tempfile.gettempdir()).resolve()) as folder:
-        workshop = Workshop(folder, f"verify-{os.urandom(4).hex()}", redactor)
+        services = partial(compose.for_check, repository, config.stack)
+        workshop = Workshop(folder, f"verify-{os.urandom(4).hex()}", redactor, services)
         try:
             for number, repeat in enumerate(repeats):
                 progress(f"Running {one_line(repeat.spec.name)} at {repeat.sha[:12]}")

@@ -4,17 +4,16 @@ Files are streamed in and out, so the engine may be in a virtual machine or on a
 """
 
 import asyncio
-import shutil
-from asyncio.subprocess import DEVNULL, PIPE
 from collections.abc import AsyncIterator, Collection, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from pathlib import Path, PurePosixPath
 from weakref import WeakValueDictionary
 
 from acc.errors import Unavailable
 from acc.runtimes import archives, folders
+from acc.runtimes.docker_cli import SLOW, ask, do, program
 from acc.runtimes.network import PROXIES
-from acc.runtimes.process import Result, Stream, call, run_job, uninterrupted
+from acc.runtimes.process import run_job, uninterrupted
 from acc.runtimes.protocol import HOME, INCOMING, UID, WORKSPACE, Base, Job
 
 LABEL = "one-connect.checks"
@@ -28,15 +27,16 @@ CONFINED = (
 OFFLINE = ("--network", "none", *(f"--env={name}=" for name in PROXIES))
 # The folders stay packed on the host, whose file system may not tell `a` from `A`.
 KEPT = {"work.tar": WORKSPACE, "home.tar": HOME}
-QUICK, SLOW = 60, 1800
 
 
 class Docker:
+    runs_sidecars = True
+
     def __init__(self) -> None:
         self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def probe(self) -> None:
-        result = await _ask("ps", "--quiet", "--filter", f"label={LABEL}")
+        result = await ask("ps", "--quiet", "--filter", f"label={LABEL}")
         if not result.ok:
             raise Unavailable(
                 "runtime_unusable",
@@ -54,7 +54,7 @@ class Docker:
             )
         if not (id := await _image_id(image)):
             await self.probe()
-            pulled = await _ask("pull", "--quiet", "--", image, timeout=SLOW)
+            pulled = await ask("pull", "--quiet", "--", image, timeout=SLOW)
             if not (id := await _image_id(image)):
                 raise Unavailable(
                     "image_unavailable",
@@ -64,27 +64,27 @@ class Docker:
         return Base(id)
 
     async def prepare(self, job: Job, result: Path) -> int:
-        await _ask("rmi", _tag(job.namespace, result.name))  # It would shadow the new result.
+        await ask("rmi", _tag(job.namespace, result.name))  # It would shadow the new result.
         async with _container(job, job.base.id, await _online(job)):
             code = await _run(job, WORKSPACE)
             if code == 0:
                 for name, folder in KEPT.items():
                     with open(result / name, "wb") as tar:
-                        await _do("cp", f"{job.name}:{folder}", "-", stdout=tar, timeout=SLOW)
+                        await do("cp", f"{job.name}:{folder}", "-", stdout=tar, timeout=SLOW)
         return code
 
     async def check(self, job: Job, prepared: Path | None) -> int:
         image = await self._load(job, prepared) if prepared else job.base.id
-        async with _container(job, image, OFFLINE):
+        async with _offline(job) as network, _container(job, image, network):
             return await _run(job, INCOMING if prepared else WORKSPACE)
 
     async def prune(self, namespace: str, keep: Collection[str]) -> None:
-        keys = await _do("images", "--format", "{{.Tag}}", _repository(namespace))
+        keys = await do("images", "--format", "{{.Tag}}", _repository(namespace))
         if stale := set(keys.split()) - set(keep):
-            await _ask("rmi", *(_tag(namespace, key) for key in stale))
+            await ask("rmi", *(_tag(namespace, key) for key in stale))
 
     async def recover(self, namespace: str) -> None:
-        left = await _do("ps", "--all", "--quiet", "--filter", f"label={LABEL}={namespace}")
+        left = await do("ps", "--all", "--quiet", "--filter", f"label={LABEL}={namespace}")
         if left:
             await _remove(*left.split())
 
@@ -97,7 +97,7 @@ class Docker:
                     await _send(job, folders.make(job.scratch / "empty"), WORKSPACE)
                     for name, folder in KEPT.items():
                         await _unpack(job, prepared / name, str(PurePosixPath(folder).parent))
-                    await _do("commit", job.name, tag, timeout=SLOW)
+                    await do("commit", job.name, tag, timeout=SLOW)
         return tag
 
 
@@ -107,7 +107,7 @@ async def _container(job: Job, image: str, network: Sequence[str]) -> AsyncItera
     try:
         # If this were cut short, the container might appear after its removal.
         await uninterrupted(
-            _do(
+            do(
                 *("create", "--name", job.name, "--label", f"{LABEL}={job.namespace}"),
                 *(*CONFINED, *network, "--pull", "never", "--interactive", "--workdir", "/"),
                 *("--entrypoint", "sh", image, "-s"),
@@ -118,8 +118,16 @@ async def _container(job: Job, image: str, network: Sequence[str]) -> AsyncItera
         await uninterrupted(_remove(job.name))
 
 
+def _offline(job: Job) -> AbstractAsyncContextManager[Sequence[str]]:
+    if not job.sidecars:
+        return nullcontext(OFFLINE)
+    from acc.runtimes import docker_pod
+
+    return docker_pod.around(job, LABEL)
+
+
 async def _online(job: Job) -> Sequence[str]:
-    if await _do("network", "ls", "--quiet", "--filter", "driver=bridge"):
+    if await do("network", "ls", "--quiet", "--filter", "driver=bridge"):
         return ()
     await job.output(b"[acc] The engine has no bridge network, so prepare shares its host's.\n")
     return ("--network", "host")
@@ -127,7 +135,7 @@ async def _online(job: Job) -> Sequence[str]:
 
 async def _run(job: Job, target: str) -> int:
     await _send(job, job.source, target)
-    return await run_job(job, [_cli(), "start", "--attach", "--interactive", job.name])
+    return await run_job(job, [program(), "start", "--attach", "--interactive", job.name])
 
 
 async def _send(job: Job, source: Path, target: str) -> None:
@@ -138,15 +146,15 @@ async def _send(job: Job, source: Path, target: str) -> None:
 
 async def _unpack(job: Job, archive: Path, folder: str) -> None:
     with open(archive, "rb") as tar:
-        await _do("cp", "-", f"{job.name}:{folder}", stdin=tar, timeout=SLOW)
+        await do("cp", "-", f"{job.name}:{folder}", stdin=tar, timeout=SLOW)
 
 
 async def _remove(*containers: str) -> None:
-    await _ask("rm", "--force", "--volumes", *containers)
+    await ask("rm", "--force", "--volumes", *containers)
 
 
 async def _image_id(image: str) -> str:
-    result = await _ask("image", "inspect", "--format", "{{.Id}}", "--", image)
+    result = await ask("image", "inspect", "--format", "{{.Id}}", "--", image)
     return result.out if result.ok else ""
 
 
@@ -156,32 +164,3 @@ def _repository(namespace: str) -> str:
 
 def _tag(namespace: str, key: str) -> str:
     return f"{_repository(namespace)}:{key}"
-
-
-async def _do(
-    *args: str, stdin: Stream = DEVNULL, stdout: Stream = PIPE, timeout: float = QUICK
-) -> str:
-    result = await call(_cli(), *args, stdin=stdin, stdout=stdout, timeout=timeout)
-    if not result.ok:
-        raise Unavailable(
-            "runtime_failed",
-            f"The container engine failed at `{args[0]}`: {result.complaint}.",
-            "Run `acc doctor`.",
-        )
-    return result.out
-
-
-async def _ask(*args: str, timeout: float = QUICK) -> Result:
-    return await call(_cli(), *args, timeout=timeout)
-
-
-def _cli() -> str:
-    program = shutil.which("docker") or shutil.which("podman")
-    if program is None:
-        raise Unavailable(
-            "runtime_missing",
-            "Neither docker nor podman is installed.",
-            "Install Docker, OrbStack, Colima or Podman. On Linux you can instead set "
-            '`runtime = "bubblewrap"` under [checks] in acc.toml.',
-        )
-    return program

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from acc.errors import Unavailable
 from acc.runtimes.channel import Channel
-from acc.runtimes.protocol import Job
+from acc.runtimes.protocol import Job, Output
 
 Argv = Sequence[str | Path]
 Stream = IO[bytes] | int
@@ -76,14 +76,31 @@ async def _spawned(
 
 
 async def call(
-    *argv: str | Path, stdin: Stream = DEVNULL, stdout: Stream = PIPE, timeout: float | None = None
+    *argv: str | Path,
+    stdin: Stream = DEVNULL,
+    stdout: Stream = PIPE,
+    timeout: float | None = None,
+    env: Mapping[str, str] | None = None,
 ) -> Result:
     try:
-        async with _spawned(argv, stdin, stdout) as process, asyncio.timeout(timeout):
+        async with _spawned(argv, stdin, stdout, env) as process, asyncio.timeout(timeout):
             out, err = await process.communicate()
     except TimeoutError:
         return Result(False, "", f"no answer within {timeout:g} s")
     return Result(process.returncode == 0, (out or b"").decode().strip(), _one_line(err))
+
+
+async def pour(
+    argv: Argv, output: Output, *, stdin: Stream = DEVNULL, env: Mapping[str, str] | None = None
+) -> bool:
+    """Pass on both its streams as one, and say whether it succeeded."""
+    async with _spawned(
+        ["/bin/sh", "-c", 'exec "$@" 2>&1', "sh", *argv], stdin, PIPE, env
+    ) as process:
+        assert process.stdout
+        while chunk := await process.stdout.read(CHUNK):
+            await output(chunk)
+        return await process.wait() == 0
 
 
 async def run_job(

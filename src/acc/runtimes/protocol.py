@@ -29,6 +29,27 @@ class Base(Struct, frozen=True):
     folders: tuple[Path, ...] = ()
 
 
+class Sidecar(Struct, frozen=True, kw_only=True):
+    """A service that shares a check's loopback, and like it has no other network."""
+
+    name: str
+    hosts: tuple[str, ...]  # Names that lead to 127.0.0.1, for the check and every service.
+    image: str  # In a job, the id that `resolve` gave.
+    entrypoint: tuple[str, ...] | None
+    command: tuple[str, ...] | None
+    env: dict[str, str]
+    user: str
+    folder: str
+    files: dict[str, str | Path | bytes]  # By target: a name in the source, a host's path, content.
+    volumes: tuple[str, ...]  # Folders that start empty, or as the image has them.
+    ports: tuple[int, ...]  # It is not ready until one of them is open.
+    health: tuple[str, ...] | None  # As Docker's `Test`. None for the image's.
+    finishes: bool  # It is ready when it has exited with 0.
+    after: tuple[str, ...]  # Those that must be ready first. They come earlier in a job's list.
+    timeout: float
+    secrets: tuple[str, ...]  # To hide in its log.
+
+
 class Job(Struct, frozen=True, kw_only=True):
     name: str  # The same on every attempt, and a valid container or pod name.
     namespace: str
@@ -39,6 +60,7 @@ class Job(Struct, frozen=True, kw_only=True):
     scratch: Path  # Empty, and removed afterwards.
     output: Output  # Takes the script's standard output.
     channel: Channel  # Takes its standard error, byte for byte.
+    sidecars: tuple[Sidecar, ...] = ()  # Only for a runtime that sets `runs_sidecars = True`.
 
 
 class Runtime(Protocol):

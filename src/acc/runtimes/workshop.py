@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, closing, suppress
 from pathlib import Path
 from typing import Literal
@@ -24,10 +24,11 @@ from acc.runtimes import folders, script
 from acc.runtimes.cache import Cache
 from acc.runtimes.channel import GO_OUTPUT, Channel
 from acc.runtimes.log import Log
-from acc.runtimes.protocol import Base, Job, Runtime
+from acc.runtimes.protocol import Base, Job, Runtime, Sidecar
 from acc.runtimes.verdict import Verdict, judge
 
 Prepared = Literal["none", "cached", "fresh"]
+Services = Callable[[Sequence[str]], Awaitable[list[Sidecar]]]
 
 
 class Outcome(Verdict, frozen=True, kw_only=True):
@@ -46,7 +47,10 @@ def tests_file(log: Path) -> Path:
 
 
 class Workshop:
-    def __init__(self, folder: Path, namespace: str, redactor: Redactor) -> None:
+    def __init__(
+        self, folder: Path, namespace: str, redactor: Redactor, services: Services | None = None
+    ) -> None:
+        self._services = services
         self._scratch = folder.absolute() / "scratch"
         self._cache = Cache(folder.absolute() / "prepared", self._scratch)
         self._namespace = _slug(namespace, 20)
@@ -73,6 +77,7 @@ class Workshop:
         runtime = await self._runtime(spec.runtime)
         await runtime.probe()
         await runtime.resolve(spec.image, spec.toolchain)
+        await self._sidecars(runtime, spec)
 
     async def end_checks(self, runtime: str) -> None:
         with suppress(Unavailable):
@@ -89,6 +94,7 @@ class Workshop:
         started = time.monotonic()
         runtime = await self._runtime(spec.runtime)
         base = await runtime.resolve(spec.image, spec.toolchain)
+        sidecars = await self._sidecars(runtime, spec)
         inputs = await _inputs(spec, source)
         recipe = (spec.prepare, spec.folder, spec.env, inputs) if spec.prepare else None
         environment = _digest(spec.runtime, base.id, recipe)
@@ -122,14 +128,28 @@ class Workshop:
             scratch = await stack.enter_async_context(folders.temporary(self._scratch))
             name = f"{_slug(id, 28)}-{_digest(id, spec.name)[:8]}"
             job = self._job(name, base, script.for_check(spec), spec.timeout, scratch, log)
+            job = msgspec.structs.replace(job, sidecars=sidecars)
             await source.export(job.source)
             log.note(f"{spec.name} at {source.sha[:12]} in {spec.runtime}: {spec.command}")
             verdict = await self._check(runtime, job, entry, log, spec)
         return Outcome(
             **msgspec.structs.asdict(verdict),
             seconds=time.monotonic() - started,
-            environment=environment,
+            environment=_digest(environment, *map(_essence, sidecars)) if sidecars else environment,
             prepared=prepared,
+        )
+
+    async def _sidecars(self, runtime: Runtime, spec: CheckSpec) -> tuple[Sidecar, ...]:
+        if not spec.services:
+            return ()
+        if not (self._services and getattr(runtime, "runs_sidecars", False)):
+            cause = f"The check {spec.name} has `services`, which {spec.runtime} cannot run."
+            raise Refusal("bad_service", cause, 'Under [checks], set `runtime = "docker"`.')
+        return tuple(
+            [
+                msgspec.structs.replace(each, image=(await runtime.resolve(each.image, ())).id)
+                for each in await self._services(spec.services)
+            ]
         )
 
     async def _check(
@@ -211,6 +231,10 @@ async def _inputs(spec: CheckSpec, source: Source) -> dict[str, str]:
     files = await source.files()
     paths = await asyncio.to_thread(matching, spec.prepare_inputs, files)
     return {path: files[path] for path in paths}
+
+
+def _essence(sidecar: Sidecar) -> str:
+    return repr(msgspec.structs.replace(sidecar, timeout=0, secrets=()))
 
 
 def _digest(*facts: object) -> str:

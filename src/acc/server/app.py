@@ -35,6 +35,7 @@ from acc.server import (
     settings,
     sign_in,
     sockets,
+    stacks,
     tracker,
     upstream,
 )
@@ -70,6 +71,7 @@ AREAS = (
     settings,
     sign_in,
     sockets,
+    stacks,
     tracker,
     upstream,
 )

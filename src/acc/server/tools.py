@@ -18,12 +18,14 @@ from acc.core.quoting import code
 from acc.core.reports import PlanItems
 from acc.core.reviews import SubmitReview
 from acc.core.runs import PostHandoff
+from acc.core.stack_requests import Asked
 from acc.core.studies import PostReport
 from acc.core.submissions import Finding, Review, Text
 from acc.daemon import Daemon
 from acc.errors import Refusal
 from acc.graph.answers import BUDGET, MOST_BUDGET
 from acc.reading import handoff as handoffs
+from acc.services.stack_door import USERS
 
 BLOCKED = "`none`, or what stops you, ending in (on human), (on issue KEY) or (on agent NAME)."
 PROPOSED = "The owner has been asked. If you are still at work then, a message will tell you."
@@ -88,6 +90,16 @@ class GraphQuery(Struct, forbid_unknown_fields=True):
         str, Meta(min_length=1, description="A name, `Class.method`, a path, or a short question.")
     ]
     budget: Annotated[int, Meta(description=f"In characters, up to {MOST_BUDGET}.")] = BUDGET
+
+
+class DockerRequest(Struct, forbid_unknown_fields=True):
+    action: Asked
+    reason: Text = ""
+
+
+class StackQuery(Struct, forbid_unknown_fields=True):
+    service: Annotated[str, Meta(max_length=200, description="Leave it out for all.")] = ""
+    lines: Annotated[int, Meta(ge=1, le=1000, description="Of each service's log.")] = 40
 
 
 class Tool(NamedTuple):
@@ -211,6 +223,18 @@ async def _propose_message(daemon: Daemon, actor: Actor, asked: ProposedMessage)
     return PROPOSED
 
 
+async def _request_docker(daemon: Daemon, actor: Actor, asked: DockerRequest) -> str:
+    return await daemon.stacks.door.request(actor, asked.action, asked.reason)
+
+
+async def _read_stack(daemon: Daemon, actor: Actor, asked: StackQuery) -> str:
+    return await daemon.stacks.door.report(actor, asked.service, asked.lines)
+
+
+def _has_stack(daemon: Daemon) -> bool:
+    return daemon.stacks.are_defined
+
+
 AUTHORS, REVIEWERS = ("implement",), ("review",)
 ALL = (*AUTHORS, *REVIEWERS, *STUDIES)
 
@@ -289,6 +313,21 @@ TOOLS = {
         ProposedMessage,
         AUTHORS,
         _propose_message,
+    ),
+    "request_docker": Tool(
+        "Ask the owner to bring up, rebuild, restart or take down your issue's Compose stack.",
+        DockerRequest,
+        AUTHORS,
+        _request_docker,
+        _has_stack,
+    ),
+    "read_stack": Tool(
+        "Your issue's Compose stack: each service's health, address and last lines of log.",
+        StackQuery,
+        USERS,
+        _read_stack,
+        _has_stack,
+        only_reads=True,
     ),
 }
 # In place of the tool of the same name.

@@ -8,6 +8,7 @@ from typing import Literal
 
 import msgspec
 
+from acc import compose
 from acc.core import checks
 from acc.core.checks import Check, CheckEnded, EndCheck, StartCheck
 from acc.core.config import CheckSpec
@@ -31,7 +32,12 @@ class Checker:
         self._data = data
         self._repository = repository
         self._namespace = namespace
-        self._workshop = Workshop(data.checks, namespace, log.redactor)
+        self._workshop = Workshop(
+            data.checks,
+            namespace,
+            log.redactor,
+            lambda names: compose.for_check(repository, log.state.config.stack, names),
+        )
         self._recovery: asyncio.Future[None] | None = None
         self._slots = Slots(lambda: log.state.config.checks.parallel)
 

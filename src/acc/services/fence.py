@@ -70,7 +70,7 @@ def around(
 ) -> Fence:
     hidden = credentials(config)
     for project in map(DataFolder, sorted({data.path, *state_home().glob("*")})):
-        hidden += [project.secrets, project.runs, project.harnesses]
+        hidden += [project.secrets, project.runs, project.harnesses, project.stacks]
     data.caches.mkdir(exist_ok=True)
     return Fence(
         hidden=sorted({path.resolve() for path in hidden if os.path.exists(path)}),

@@ -26,6 +26,7 @@ from acc.kernel import Log
 from acc.layout import DataFolder
 from acc.runner.handle import Runner
 from acc.services import copied_secrets, copies, fence, ports, setup_command
+from acc.services.stacks import Stacks
 
 
 class Outfit(NamedTuple):
@@ -36,7 +37,10 @@ class Outfit(NamedTuple):
 
 
 class Outfitter:
-    def __init__(self, log: Log, data: DataFolder, worktrees: Worktrees, folder: Path) -> None:
+    def __init__(
+        self, log: Log, data: DataFolder, worktrees: Worktrees, folder: Path, stacks: Stacks
+    ) -> None:
+        self.stacks = stacks
         self._log = log
         self._data = data
         self._worktrees = worktrees
@@ -131,6 +135,11 @@ class Outfitter:
             outfit.git_settings.update(lfs.ON)
         troubles = self._fetched.get(self._log.state.project.tip, [])
         outfit.notes.extend(_notes(numbers, config.setup, list(files), empty, troubles))
+        if self.stacks.are_defined or self._log.state.config.stack.per_assignment:
+            directions = await self.stacks.door.for_run(run)
+            outfit.env.update(directions.env)
+            outfit.notes.extend(directions.notes)
+            self._learn(directions.secrets)
         return outfit
 
     async def _set_up(

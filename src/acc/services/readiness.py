@@ -3,13 +3,22 @@
 import asyncio
 import os
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
 
-from acc import plugins, preflight
-from acc.core import assignments, consent, context, dispatch, logins, picking, team, waiting
+from acc import compose, plugins, preflight
+from acc.core import (
+    assignments,
+    consent,
+    context,
+    dispatch,
+    logins,
+    picking,
+    team,
+    waiting,
+)
 from acc.core.assignments import Assignment, Kind
 from acc.core.config import SUBSCRIPTION, AgentConfig
 from acc.core.state import State
@@ -126,6 +135,8 @@ class Readiness:
                 cause = f"The check {spec.name} has no image to run in."
                 remedy = 'Under [checks], set `image`, or `runtime = "bubblewrap"`; `acc reload`.'
                 problems.append(Problem("no_image", cause, remedy))
+        if self._log.state.config.stack.per_assignment:
+            problems += map(Problem.of, await self._outfitter.stacks.door.problems())
         return problems
 
     async def _notes(self) -> list[Problem]:
@@ -134,7 +145,9 @@ class Readiness:
         if state.project.stray:
             cause = f"Merging is paused, since somebody else has moved {branch}."
             notes.append(Problem("stray", cause, "See `acc inbox`."))
-        looks = [self._repository.require_unused(branch)]
+        looks: list[Awaitable[object]] = [self._repository.require_unused(branch)]
+        for names in {spec.services for spec in state.config.checks.specs() if spec.services}:
+            looks.append(compose.for_check(self._repository, state.config.stack, names))
         if state.config.checks.required:
             looks.append(plugins.load("runtimes", state.config.checks.runtime)().probe())
         else:

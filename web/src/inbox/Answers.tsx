@@ -18,6 +18,7 @@ const VERBS: Record<string, [yes: string, no: string]> = {
   merge: ["Merge", "Send back"],
   review: ["Approve", "Request changes"],
   approval: ["Allow", "Deny"],
+  docker_action: ["Allow", "Deny"],
   red_tests: ["List as known failures", "Have the author fix it"],
   red_check: ["Run it again", "Have the author fix it"],
   rework: ["Let it try again", "Cancel the issue"],

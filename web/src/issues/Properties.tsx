@@ -5,6 +5,7 @@ import { consolePath, RunMark } from "../consoles/runs";
 import { Versions } from "../context/Versions";
 import { command } from "../engine/api";
 import type { IssueDetail } from "../engine/schema";
+import { StackSummary, useHasStack } from "../stacks/marks";
 import { Button } from "../ui/Button";
 import { amount, money, spoken } from "../ui/format";
 import { Avatar, Badge } from "../ui/marks";
@@ -15,6 +16,7 @@ import { isMerged, PRIORITIES, PriorityIcon, StateIcon } from "./states";
 
 export function Properties({ issue }: { issue: IssueDetail }) {
   const { usage, key } = issue;
+  const hasStack = useHasStack(key);
   const tokens = usage.input_tokens + usage.output_tokens;
   const setAutoMerge = (allowed: boolean) =>
     attempt(() => command("set_auto_merge", { issues: [key], allowed }));
@@ -71,6 +73,11 @@ export function Properties({ issue }: { issue: IssueDetail }) {
       )}
       <Copied name="Branch" text={issue.branch} />
       <Copied name="Worktree" text={issue.runs.length ? issue.worktree : null} />
+      {hasStack && (
+        <Property name="Stack">
+          <StackSummary id={key} />
+        </Property>
+      )}
       {tokens > 0 && (
         <Property name="Usage">
           {amount(tokens)} tokens{usage.billed > 0 && `, ${money(usage.billed)}`}

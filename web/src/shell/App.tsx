@@ -14,6 +14,7 @@ import { newIssue } from "../issues/IssueForm";
 import { IssuePage } from "../issues/IssuePage";
 import { Issues } from "../issues/Issues";
 import { Settings } from "../settings/Settings";
+import { Stacks } from "../stacks/Stacks";
 import { Tracker } from "../tracker/Tracker";
 import { Boundary } from "../ui/Boundary";
 import { Button } from "../ui/Button";
@@ -138,6 +139,7 @@ function Pages() {
       </Route>
       <Route path="/consoles" component={Consoles} />
       <Route path="/deliver" component={Deliver} />
+      <Route path="/stacks" component={Stacks} />
       <Route path="/tracker" component={Tracker} />
       <Route path="/context/:tab?">{({ tab }) => <Context tab={tab} />}</Route>
       <Route path="/digest" component={Digest} />
