@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import subprocess
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -76,6 +77,12 @@ class DataFolder:
             if self.path.is_relative_to(checkout.root):
                 write_private(self.path / ".gitignore", "*\n")
             write_private(self._repository, str(checkout.common_dir))
+        if self.path.parent != state_home():
+            # So that other projects hide it from their agents, and keep off its ports.
+            with suppress(OSError):
+                state_home().mkdir(parents=True, exist_ok=True, mode=0o700)
+                name = f"elsewhere-{zlib.crc32(bytes(self.path)):08x}"
+                (state_home() / name).symlink_to(self.path)
 
     def require_owner(self, checkout: Checkout) -> None:
         if self._repository.exists() and self._repository.read_text() != str(checkout.common_dir):

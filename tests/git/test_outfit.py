@@ -5,11 +5,13 @@ import socket
 
 import pytest
 
+from acc import layout
+from acc.core.config import SandboxConfig
 from acc.errors import Refusal
 from acc.git import hooks
 from acc.git.stand_in import StandIn
 from acc.layout import DataFolder, state_home
-from acc.services import copies, ports
+from acc.services import copies, fence, ports
 
 pytestmark = pytest.mark.anyio
 
@@ -98,3 +100,18 @@ async def test_what_set_up_made_is_handed_over_but_never_through_a_link(
     agent.env = await hooks.install(worktrees, base / "hooks", path, scope=["**"], protected=[])
     assert agent.git("show", "--name-only", "--format=", agent.commit({"new": ""})) == "new"
     assert (home / "fired").exists()
+
+
+def test_a_data_folder_of_the_owners_choice_is_hidden_from_other_projects(
+    project, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(layout, "refuse_temp", lambda _: None)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    checkout = layout.find_checkout(project.root)
+    ours, theirs = DataFolder(tmp_path / "ours"), DataFolder(tmp_path / "theirs")
+    for data in (ours, theirs, theirs):
+        data.create(checkout)
+
+    around = fence.around(project.root, checkout.common_dir, None, ours, SandboxConfig())
+
+    assert theirs.secrets in around.hidden

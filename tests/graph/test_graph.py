@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -50,6 +51,8 @@ class Cart:
     "shop/gone.py": "def doomed(): pass\n",
     "web/view.ts": "import { drawChart } from './chart';\nfunction show() { drawChart(); }\n",
     "web/chart.ts": "export function drawChart() {}\n",
+    "shop/build/steps.py": "def compile_all(): pass\n",
+    "web/tsconfig.json": '{"extends": "../../endless.json"}',
     "vendor/lib.py": "def vendored(): pass\n",
     ".graphifyignore": "vendor/\n",
 }
@@ -81,6 +84,7 @@ def built(tmp_path_factory):
     bench = Bench(tmp_path_factory.mktemp("graph"))
     trap = TRAP.format(str(bench.folder / "ran"))
     (bench.folder / "outside.py").write_text("def private_thing(): pass\n")
+    os.mkfifo(bench.folder / "endless.json")  # Whoever opens it waits for ever.
     (bench.root / "link.py").symlink_to(bench.folder / "outside.py")
     bench.git("add", "link.py")
     bench.git("config", "filter.trap.smudge", f"{sys.executable} msgspec.py")
@@ -108,6 +112,7 @@ def ask(built, query, budget=answers.BUDGET):
         ("shop/prices.py", "file shop/prices.py", "imports:\n    decimal"),
         ("where is drawchart", "function drawChart  web/chart.ts:1", "show  web/view.ts:2"),
         ("how do we round to cents?", "function add_tax", "Rounds up to the cent."),
+        ("compile_all", "function compile_all", "shop/build/steps.py:1"),
         ("--draw the chart", "function drawChart", "called by"),
     ],
 )
@@ -161,6 +166,17 @@ def test_a_refresh_gives_the_graph_that_a_first_build_would(built):
     assert refreshed == rows(built.build("afresh"))
     assert {"arrive", "web/page.ts"} <= names and not {"doomed", "stray", "web/view.ts"} & names
     assert (built.folder / "tree" / OUT / "theirs.py").exists()
+
+
+def test_a_patch_drops_the_links_within_a_file_and_keeps_those_that_leave_it(tmp_path):
+    files = {1: "a.py", 2: "a.py", 3: "b.py"}
+    symbols = [index.Symbol(id, "f", "f", "function", file, id, "") for id, file in files.items()]
+    links = [index.Link(1, "calls", target, 1, False) for target in (2, 3)]
+    index.write(tmp_path / "index", Edition("a", "a", 0), symbols, links, ())
+    index.write(tmp_path / "index", Edition("b", "a", 0), symbols[:2], [], ["a.py"])
+
+    with index.reader(tmp_path / "index") as db:
+        assert db.execute("SELECT source, target FROM links").fetchall() == [(1, 3)]
 
 
 def test_the_builder_can_open_no_socket_and_start_no_program():

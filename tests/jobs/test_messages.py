@@ -1,5 +1,7 @@
 """The owner reads the team's messages, and writes to it."""
 
+from tests.support.project import until
+
 OWNERS = "The owner writes to you:"
 
 
@@ -34,3 +36,21 @@ def test_the_owner_writes_to_the_team_and_no_agent_can_pass_for_them(project):
     assert "You to busy, owner (unread), idle\n  │ Mind the schema" in project.text("messages")
     assert "The team is: busy" in project.refused("messages", "--to", "nobody", "Hello")
     assert "empty" in project.refused("messages", "--to", "all", " ")
+
+
+def test_a_long_backlog_comes_in_parts_with_the_owners_words_first(project):
+    send = "agent.call('send_message', to='idle', text=word * 15_000)"
+    project.agent("wordy", f"for word in 'xy': {send}\nagent.say('Sent')")
+    project.agent(
+        "idle", "for _ in 'ab': agent.say(agent.call('read_messages'))\nagent.say('Read')"
+    )
+    project.up().start("First", "wordy")
+    project.hears("R1")
+    project.text("messages", "--to", "idle", "Mind the schema")
+
+    project.start("Second", "idle")
+    until(lambda: "Read" in project.said("R2"))
+
+    first, second = project.said("R2")[:2]
+    assert first.index("Mind the schema") < first.index("xxx") and "yyy" not in first
+    assert first.endswith("1 more are unread. Call this again.") and "yyy" in second

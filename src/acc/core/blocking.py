@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from acc.core import assignments, issues, questions, rework
+from acc.core import assignments, issues, messages, questions, rework
 from acc.core.assignments import Assignment, FeedbackGiven
 from acc.core.base import Command, Context, Events
 from acc.core.handoff import Blocker
@@ -20,6 +20,9 @@ def block(ctx: Context, assignment: Assignment, blocker: Blocker) -> Events:
         blocker = replace(blocker, whom=names.get(blocker.whom.lower(), blocker.whom))
     if blocker.on == "human":
         yield from questions.ask(ctx, assignment, blocker.reason)
+    elif _has_replied(ctx.state, assignment, blocker):
+        news = f"You were waiting on {blocker.whom}, who has written. Call `read_messages`."
+        yield from rework.resume(ctx, assignment, news, rounds=assignment.rounds + 1)
     elif why := _never_clears(ctx.state, assignment.issue, blocker) or _cleared(ctx.state, blocker):
         yield from questions.ask(ctx, assignment, f"{blocker.reason} ({why})")
     else:
@@ -54,6 +57,13 @@ def is_due(state: State, issue: Issue) -> bool:
     if blocker is None or blocker.on == "human":
         return False
     return bool(_cleared(state, blocker) or _never_clears(state, issue.id, blocker))
+
+
+def _has_replied(state: State, assignment: Assignment, blocker: Blocker) -> bool:
+    """A reply can come after the run has stopped listening, and before it is seen to wait."""
+    senders = {("agent", message.sender) for message in messages.unread(state, assignment.agent)}
+    has_rounds = assignment.rounds < state.config.policies.max_rounds
+    return has_rounds and (blocker.on, blocker.whom) in senders
 
 
 def _cleared(state: State, blocker: Blocker) -> str | None:

@@ -73,9 +73,13 @@ class OwnerWrote(Event, frozen=True):
 
 class MessagesRead(Event, frozen=True):
     messages: tuple[str, ...]
+    runs: tuple[str, ...] = ()
+    """Those that were sent them, and may yet end without hearing."""
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
-        return [replace(state.messages[id], read=True) for id in self.messages]
+        yield from (replace(state.messages[id], read=True) for id in self.messages)
+        for run in (state.runs[id] for id in self.runs):
+            yield replace(run, messages=run.messages + self.messages)
 
 
 class SendTeamMessage(Command, frozen=True):
@@ -86,8 +90,8 @@ class SendTeamMessage(Command, frozen=True):
         state, run = ctx.state, runs.live(ctx.state, ctx.actor.run)
         addressees = _addressees(state, self.to, run.agent)
         digest = checks.digest([run.id, self.to, ctx.redact(self.text)])
-        if [m.digest for m in state.messages if m.sender == run.agent][-1:] == [digest]:
-            return  # A repeat of a call whose reply was lost.
+        if [m.digest for m in state.messages if run.agent in (m.sender, m.to)][-1:] == [digest]:
+            return  # A repeat of a call whose reply was lost, with no word to it in between.
         yield runs.count_errand(run)
         for name in addressees:
             id = state.messages.next_id()
@@ -121,7 +125,9 @@ class ReadMessages(Command, frozen=True):
 
 
 def unread(state: State, agent: str) -> list[TeamMessage]:
-    return [message for message in state.messages.live() if message.to == agent]
+    """The owner's first."""
+    mine = (message for message in state.messages.live() if message.to == agent)
+    return sorted(mine, key=lambda message: (message.sender is not None, message.sent_at))
 
 
 def quote(message: TeamMessage, text: str) -> str:
@@ -141,11 +147,14 @@ def _addressees(state: State, to: str, sender: str | None) -> list[str]:
 
 
 def _deliver(ctx: Context, message: TeamMessage, text: str) -> Events:
-    state, heard = ctx.state, False
-    for run in state.runs.live():
-        if run.agent == message.to and run.listening and run.id != ctx.actor.run:
-            yield runs.say(ctx, run, quote(message, text))
-            heard = True
+    state, is_resumed = ctx.state, False
+    hearers = [
+        run
+        for run in state.runs.live()
+        if run.agent == message.to and run.listening and run.id != ctx.actor.run
+    ]
+    for run in hearers:
+        yield runs.say(ctx, run, quote(message, text))
     for issue in state.issues.live():
         assert issue.blocker
         if (issue.blocker.on, issue.blocker.whom) == ("agent", message.sender):
@@ -154,6 +163,6 @@ def _deliver(ctx: Context, message: TeamMessage, text: str) -> Events:
                 yield from rework.resume(
                     ctx, waiting, quote(message, text), rounds=waiting.rounds + 1
                 )
-                heard = True
-    if heard:
-        yield MessagesRead((message.id,))
+                is_resumed = True
+    if hearers or is_resumed:
+        yield MessagesRead((message.id,), tuple(run.id for run in hearers))

@@ -53,6 +53,8 @@ class Run(Record, frozen=True, kw_only=True):
     served: str = ""
     mail: tuple[Say | Answer, ...] = ()
     """Not yet handed to the runner."""
+    messages: tuple[str, ...] = ()
+    """The team's that it was sent."""
     told: tuple[str, ...] = ()
     """Our messages so far. If the run is cut short, the next one hears them again."""
     finished: bool = False
@@ -211,7 +213,10 @@ class RunEnded(Event, frozen=True):
             ended=stamp.time,
             mail=(),
             told=(),
+            messages=(),
         )
+        if self.status != "succeeded":
+            yield from (replace(state.messages[id], read=False) for id in run.messages)
         assignment = state.assignments[run.assignment]
         if assignment.status == "running":
             feedback, edited = self._unheard(run, assignment), assignment.taken

@@ -12,6 +12,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -22,6 +23,8 @@ from acc.graph.order import STOPPED, Order
 NICENESS, NICENESS_OF_PATCH = 10, 5
 # Beyond this, code is generated or minified.
 LARGEST_FILE = 1_000_000
+# Graphify does not go into these. Once committed, they are more often source.
+TAKEN_FOR_OUTPUT = ("build", "target")
 FORBIDDEN = ("socket.", "subprocess.", "os.exec", "os.fork", "os.posix_spawn", "os.system")
 
 
@@ -31,6 +34,7 @@ def build(order: Order) -> None:
     root, cache, draft = Path(order.source), Path(order.out, "cache"), Path(order.draft)
     files = _code_in(root)
     _drop_stale(cache, root, files)
+    _confine(root, Path(order.out), draft.parent)
     graph = extract(files, cache_root=root, root=root, parallel=False)
     nodes, edges = graph["nodes"], graph["edges"]
     symbols = rows.symbols(nodes, edges, {str(file.relative_to(root)) for file in files})
@@ -48,9 +52,12 @@ def _code_in(root: Path) -> list[Path]:
     from graphify.extract import collect_files
 
     # There are no links to follow. Its other walk finds nothing below a folder such as `.cache`.
+    starts = [root, *(f for name in TAKEN_FOR_OUTPUT for f in root.rglob(f"{name}/"))]
     return [
         file
-        for file in collect_files(root, follow_symlinks=True)
+        for start in sorted(starts)
+        if "node_modules" not in start.relative_to(root).parts
+        for file in collect_files(start, follow_symlinks=True, root=root)
         if file.suffix != ".json"
         and str(file).isprintable()
         and file.stat().st_size <= LARGEST_FILE
@@ -73,6 +80,20 @@ def _forbid(event: str, _: object) -> None:
     """Holds later versions of Graphify to what this one does. It is no sandbox."""
     if event.startswith(FORBIDDEN):
         raise PermissionError(f"{event} is not allowed here")
+
+
+def _confine(*folders: Path) -> None:
+    """A tsconfig.json can extend any path, and Graphify would open it."""
+    python = map(Path, (sys.prefix, sys.base_prefix, *filter(None, sys.path)))
+    allowed = tuple(os.path.join(os.path.realpath(each), "") for each in (*folders, *python))
+
+    def refuse_others(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and not isinstance(arguments[0], int):
+            path = os.path.realpath(os.fsdecode(arguments[0]))
+            if not f"{path}/".startswith(allowed):
+                raise PermissionError(f"{path} is outside the repository")
+
+    sys.addaudithook(refuse_others)
 
 
 def _watch(kill_switch: str) -> None:

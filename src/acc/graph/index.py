@@ -86,6 +86,9 @@ def write(
         gone = "SELECT id FROM symbols WHERE file IN (SELECT value FROM json_each(?))"
         files = (msgspec.json.encode(list(stale)).decode(),)
         db.execute(f"DELETE FROM words WHERE rowid IN ({gone})", files)
+        file_of = "(SELECT file FROM symbols WHERE id = {})".format
+        within = f"{file_of('source')} = {file_of('target')}"
+        db.execute(f"DELETE FROM links WHERE source IN ({gone}) AND {within}", files)
         db.execute(f"DELETE FROM symbols WHERE id IN ({gone})", files)
         db.executemany("REPLACE INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?)", sorted(symbols))
         # Of several like links the last stays: a certain one, and the first in its file.

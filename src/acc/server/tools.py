@@ -31,7 +31,7 @@ BLOCKED = "`none`, or what stops you, ending in (on human), (on issue KEY) or (o
 PROPOSED = "The owner has been asked. If you are still at work then, a message will tell you."
 LESSONS = "What you learned that would save the next agent time. It is kept as a note."
 NAME = "`contract`, `brief`, a skill, SKILL/FILE, or a note's path, title or [[link#heading]]."
-MESSAGES_SHOWN = 20
+MESSAGES_SHOWN, LONGEST_MESSAGES = 20, 24_000
 
 
 class Nothing(Struct):
@@ -192,16 +192,17 @@ async def _read_messages(daemon: Daemon, actor: Actor, _: Nothing) -> str:
     log = daemon.engine
     # With none unread, the latest come again, in case the reply to the last call was lost.
     mine = [message for message in log.state.messages if message.to == actor.name]
-    shown = messages.unread(log.state, actor.name)[:MESSAGES_SHOWN] or mine[-MESSAGES_SHOWN:]
-    log.execute(messages.ReadMessages(tuple(message.id for message in shown)), actor)
-    texts = [
-        ("Read before. " * message.read)
-        + messages.quote(message, log.event(message.sent_at, message.event_type).text)
-        for message in shown
-    ]
-    return "\n\n".join(
-        [f"The team: {', '.join(log.state.config.agents)}.", *(texts or ["No messages."])]
-    )
+    unread, shown = messages.unread(log.state, actor.name), dict[str, str]()
+    for message in (unread or mine[::-1])[:MESSAGES_SHOWN]:
+        text = messages.quote(message, log.event(message.sent_at, message.event_type).text)
+        if shown and sum(map(len, [text, *shown.values()])) > LONGEST_MESSAGES:
+            break
+        shown[message.id] = "Read before. " * message.read + text
+    log.execute(messages.ReadMessages(tuple(shown)), actor)
+    texts = list(shown.values())[:: 1 if unread else -1] or ["No messages."]
+    if (more := len(unread) - len(shown)) > 0:
+        texts.append(f"{more} more are unread. Call this again.")
+    return "\n\n".join([f"The team: {', '.join(log.state.config.agents)}.", *texts])
 
 
 async def _query_code_graph(daemon: Daemon, actor: Actor, asked: GraphQuery) -> str:
