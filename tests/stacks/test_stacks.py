@@ -214,7 +214,7 @@ def test_only_what_the_owner_lists_is_read_and_a_failure_hides_it(shop):
     web |= {"ports": ["${PORT:-80}:8000"], "volumes": ["${SITE:-./src}:/site"]}
     shop.commit({"compose.yaml": compose_file(web=web)})
 
-    assert "app.env, which is no plain file that git tracks" in shop.up().refused("stack", "up")
+    assert "app.env, which is no plain file as it is committed" in shop.up().refused("stack", "up")
     shop.config["stack"] = {"env": ["LISTED_TOKEN"], "share": ["app.env"]}
     shop.reload()
     ran = shop.run("stack", "up")

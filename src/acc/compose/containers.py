@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import time
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +13,7 @@ from acc.runtimes.docker_cli import SLOW, ask, do, printed
 OF_PROJECT, OF_STACK = "one-connect.stacks", "one-connect.stack"
 # A container that the owner starts from one of our images inherits our labels, but not this.
 BY_COMPOSE = "--filter=label=com.docker.compose.config-hash"
+STEADY_AFTER = 3
 
 
 class Container(NamedTuple):
@@ -61,15 +64,15 @@ async def remove_images(name: str, *, only_replaced: bool = False) -> None:
     await ask("image", "prune", "--force", label)
 
 
-async def empty_as_root(folder: Path, image: str, labels: dict[str, str]) -> None:
-    """Only a container can delete what one has written as another user.
+async def as_root(folder: Path, image: str, labels: dict[str, str], *command: str) -> None:
+    """Only a container can change what one has written as another user.
 
-    The image may be an agent's, so it must be a folder that nothing reads again.
+    The image may be an agent's, so it must be a folder whose content we never trust.
     """
     await ask(
         *("run", "--rm", "--pull=never", "--network=none", "--user=0", "--no-healthcheck"),
         *(f"--label={key}={value}" for key, value in labels.items()),
-        *(f"--volume={folder}:/acc", "--entrypoint=rm", image, "-rf", "/acc"),
+        *(f"--volume={folder}:/acc", f"--entrypoint={command[0]}", image, *command[1:], "/acc"),
         timeout=SLOW,
     )
 
@@ -96,8 +99,12 @@ def _container(record: dict[str, Any]) -> Container:
     health: Health = "stopped"
     if state["Status"] == "running":
         health = (state.get("Health") or {}).get("Status") or "running"
-    elif state["Status"] == "restarting":
-        health = "unhealthy"
+        # One that crashes again and again is running now and then.
+        age = time.time() - datetime.fromisoformat(state["StartedAt"]).timestamp()
+        if health == "running" and record["RestartCount"] and age < STEADY_AFTER:
+            health = "starting"
+    elif state["Status"] == "restarting":  # as it may well do until its database is up
+        health = "starting"
     elif state["Status"] == "exited":
         health = "exited" if state["ExitCode"] else "finished"
     service = config["Labels"]["com.docker.compose.service"]

@@ -15,12 +15,22 @@ from pathlib import Path
 
 import msgspec
 
+from acc.errors import Refusal
 from acc.git.export import Source
 from acc.git.files import on_disk, remove
 from acc.git.paths import followed
 from acc.layout import write_private
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+
+
+class Barred(Refusal):
+    """A container has given part of a copy to another user."""
+
+    def __init__(self, copy: Path, name: str) -> None:
+        cause = f"A container has made {name} another user's, so it cannot be brought up to date."
+        super().__init__("write_failed", cause, "`acc stack down --volumes` starts afresh.")
+        self.copy = copy
 
 
 class _Manifest(msgspec.Struct):
@@ -54,10 +64,14 @@ class Copies:
         self._mounted[copy] = real
         return self.mounts / copy
 
-    async def fill(self, source: Source) -> None:
-        now = _Manifest(await source.files(), self._mounted)
+    async def fill(self, source: Source, *, anew: bool = False) -> bool:
+        """Whether it wrote. Replacing a file drops a running container's mount on that file."""
+        now, before = _Manifest(await source.files(), self._mounted), self._read()
+        if before == _portable(now) and self.mounts.exists() and not anew:
+            return False
         await on_disk(self._make_mounts)
-        await on_disk(self._spread, now, now.files, self._read().files.keys() - now.files.keys())
+        await on_disk(self._spread, now, now.files, before.files.keys() - now.files.keys())
+        return True
 
     async def follow(self, source: Source) -> None:
         before = self._read()
@@ -76,17 +90,24 @@ class Copies:
 
     def _spread(self, now: _Manifest, changed: Iterable[str], gone: Iterable[str]) -> None:
         for copy, top in now.mounts.items():
-            target = self.mounts / copy
-            if target.is_dir():
-                for name, parts in _under(top, gone):
-                    with _parent(target, parts) as folder:
-                        _unlink(folder, Path(name).name)
-                for name, parts in _under(top, changed):
-                    with _parent(target, parts) as folder:
-                        _put(self._whole / name, folder)
-            elif top in changed and stat.S_ISREG((self._whole / top).lstat().st_mode):
-                shutil.copy(self._whole / top, target)  # In place, or the mount keeps the old one.
+            try:
+                self._update(self.mounts / copy, top, changed, gone)
+            except PermissionError:
+                raise Barred(self.mounts / copy, top) from None
         write_private(self._manifest, msgspec.json.encode(_portable(now)).decode())
+
+    def _update(self, target: Path, top: str, changed: Iterable[str], gone: Iterable[str]) -> None:
+        if target.is_dir():
+            for name, parts in _under(top, gone):
+                with _parent(target, parts) as folder:
+                    _unlink(folder, Path(name).name)
+            for name, parts in _under(top, changed):
+                with _parent(target, parts) as folder:
+                    _put(self._whole / name, folder)
+        elif top in changed and stat.S_ISREG((self._whole / top).lstat().st_mode):
+            shutil.copyfile(self._whole / top, target)  # In place, or the mount keeps the old one.
+            with suppress(PermissionError):
+                shutil.copymode(self._whole / top, target)
 
     def _read(self) -> _Manifest:
         with suppress(FileNotFoundError):

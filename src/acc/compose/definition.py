@@ -151,19 +151,23 @@ async def _env_files(
             name = found.in_repository(path) or path
             raise Refusal(
                 "stack_not_allowed",
-                f"The service {service} reads {name}, which is no plain file that git tracks.",
+                f"The service {service} reads {name}, which is no plain file as it is committed.",
                 "Agents' code could read it there. To allow that, list it under `stack.share`.",
             )
     return kept
 
 
 async def _may_read(repository: Repository, found: Definition, path: Path) -> bool:
-    """What git tracks, every agent has anyway."""
+    """What is committed, every agent has anyway."""
     name = found.in_repository(path)
     if name is None or not inside(found.root, name):
         return found.shares(path)
-    git = repository.git.using(GIT_LITERAL_PATHSPECS="1")
-    return name in await git.fields("ls-files", "-z", "--", name)
+    # By content: a real key may stand in for a committed placeholder, hidden from `git status`.
+    git = repository.git
+    committed = await git.line("rev-parse", "--quiet", "--verify", f"HEAD:{name}", ok=(0, 1))
+    return bool(committed and path.is_file()) and committed == await git.line(
+        "hash-object", "--", str(path)
+    )
 
 
 def _shared(root: Path, config: StackConfig) -> list[Path]:

@@ -3,13 +3,14 @@
 import asyncio
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 from acc.compose import containers, program, rewriting
 from acc.compose.containers import Container
-from acc.compose.copies import Copies
+from acc.compose.copies import Barred, Copies
 from acc.compose.definition import Definition, Model
 from acc.core.stacks import WELL, Action, StackPort
 from acc.errors import Refusal
@@ -50,18 +51,22 @@ class Deployment:
         await self.copies.begin(source)
         model = rewriting.rewritten(definition, self.name, self._labels, ports, self.copies)
         has_builds = any("build" in each for each in definition.services.values())
+        is_fresh = action in ("up", "rebuild")
         with closing(Log(self._log, Redactor(secrets))) as log:
-            if has_builds and action in ("up", "rebuild"):
+            if has_builds and is_fresh:
                 await self._compose(definition, model, log, "build")
             found = await self.look()
             await containers.remove([c for c in found if c.service not in definition.services])
             if action == "restart":
                 await containers.stop(await self.look())
-            await self.copies.fill(source)
-            anew = ["--force-recreate"] * (action == "rebuild")
+            fill = partial(self.copies.fill, source, anew=action == "rebuild")
+            anew = ["--force-recreate"] * (await self._with_access(fill) and is_fresh)
             await self._compose(definition, model, log, "up", "--detach", "--no-build", *anew)
         await containers.remove_images(self.name, only_replaced=True)
         await self._until_well(definition.config.health_timeout)
+
+    async def follow(self, source: Source) -> None:
+        await self._with_access(partial(self.copies.follow, source))
 
     async def take_down(self) -> None:
         """Its volumes, its images and what it wrote to its mounts stay."""
@@ -76,7 +81,7 @@ class Deployment:
             with suppress(Refusal):
                 await on_disk(remove, self._discarded)
                 break
-            await containers.empty_as_root(self._discarded, image, self._labels)
+            await containers.as_root(self._discarded, image, self._labels, "rm", "-rf")
         await containers.remove_images(self.name)
 
     async def logs(self, secrets: set[str], service: str, lines: int) -> str:
@@ -88,6 +93,21 @@ class Deployment:
 
     def compose_log(self) -> str:
         return uncoloured(end_of(self._log, COMPOSE_SHOWN))
+
+    async def _with_access[T](self, write: Callable[[], Awaitable[T]]) -> T:
+        """Entry points often `chown` their mount. The folder above it is still ours alone."""
+        opened = set()
+        while True:
+            try:
+                return await write()
+            except Barred as barred:
+                if barred.copy in opened:
+                    raise
+                opened.add(barred.copy)
+                for image in {*self._images_used(), *(each.image for each in await self.look())}:
+                    await containers.as_root(
+                        barred.copy, image, self._labels, "chmod", "-R", "a+rwX"
+                    )
 
     async def _remove_containers(self, found: list[Container]) -> None:
         if found:

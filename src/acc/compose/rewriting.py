@@ -1,7 +1,8 @@
 """The copy of a definition that we run: our names, labels and ports, and our copy of the code."""
 
 import copy
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from acc.compose import powers
@@ -9,10 +10,12 @@ from acc.compose.copies import Copies
 from acc.compose.definition import Definition, Model, path_of
 from acc.compose.program import escaped
 from acc.core.stacks import StackPort
+from acc.errors import Refusal
 
 # Each would clash with another stack, or write to something of the owner's.
 DROPPED = ("develop", "logging", "mac_address")
 DROPPED_FROM_BUILDS = ("tags", "cache_from", "cache_to")
+RESTARTS = {"none": "no", "on-failure": "on-failure"}
 
 
 def published(definition: Definition) -> list[tuple[str, int, str]]:
@@ -54,6 +57,7 @@ def rewritten(
                 _mount(definition, mount, copies, key in definition.config.trusted)
         if "build" in service:
             _build(definition, service["build"], labels, copies)
+            _require_own_bases(key, service["build"], tags.keys() - {service.get("image")})
         if image := images.get(key) or tags.get(service.get("image", "")):
             service |= {"image": image, "pull_policy": "never"}
     return ours
@@ -66,8 +70,11 @@ def _rename(service: Model) -> None:
     fixed = [service.pop("container_name")] if "container_name" in service else []
     for key, joined in service.get("networks", {}).items():
         service["networks"][key] = {"aliases": [*(joined or {}).get("aliases", ()), *fixed]}
-    # Or the engine's next start would undo the kill switch.
-    if service.get("deploy", {}).pop("restart_policy", None) or service.get("restart") == "always":
+    if (policy := service.get("deploy", {}).pop("restart_policy", None)) is not None:
+        service["restart"] = RESTARTS.get(policy.get("condition"), "always")
+        if service["restart"] == "on-failure" and policy.get("max_attempts"):
+            service["restart"] += f":{policy['max_attempts']}"
+    if service.get("restart") == "always":  # Or the engine's next start would undo the kill switch.
         service["restart"] = "unless-stopped"
 
 
@@ -78,7 +85,7 @@ def _port(port: StackPort) -> Model:
 
 def _mount(definition: Definition, mount: Model, copies: Copies, is_trusted: bool) -> None:
     if (name := definition.in_repository(path_of(mount["source"]))) is not None:
-        mount["source"] = escaped(copies.to_mount(name))
+        mount["source"] = _copy_of(definition, name, copies)
     elif not is_trusted:
         mount["read_only"] = True
     if not is_trusted:
@@ -88,8 +95,34 @@ def _mount(definition: Definition, mount: Model, copies: Copies, is_trusted: boo
 def _file(definition: Definition, entry: Model, copies: Copies) -> Model:
     kept: Model = {key: entry[key] for key in ("file", "content", "environment") if key in entry}
     if "file" in kept and (name := definition.in_repository(path_of(kept["file"]))) is not None:
-        kept["file"] = escaped(copies.to_mount(name))
+        kept["file"] = _copy_of(definition, name, copies)
     return kept
+
+
+def _copy_of(definition: Definition, name: str, copies: Copies) -> str:
+    """Docker would mount an empty folder in a missing file's place."""
+    if (definition.root / name).is_file() and not copies.to_build(name).exists():
+        cause = f"A service mounts {name}, which is in your checkout and not in the code to be run."
+        remedy = "Commit it and `acc sync`, or let agents' code read yours, under `stack.share`."
+        raise Refusal("stack_not_allowed", cause, remedy)
+    return escaped(copies.to_mount(name))
+
+
+def _require_own_bases(service: str, build: Model, tags: Iterable[str | None]) -> None:
+    """A sibling's image has our tag here, so its usual name would give the owner's old build."""
+    file = path_of(build.get("dockerfile", ""))
+    text = build.get("dockerfile_inline") or (
+        file.read_text(errors="replace") if file.is_file() else ""
+    )
+    bases = re.findall(r"(?im)^\s*FROM\s+(?:--\S+\s+)*(\S+)", text)
+    siblings = {tag.removesuffix(":latest") for tag in tags if tag}
+    for base in bases:
+        if base.removesuffix(":latest") in siblings and base not in build.get(
+            "additional_contexts", {}
+        ):
+            cause = f"The service {service} is built from {base}, which another service builds."
+            remedy = f'Say so under its `build`: `additional_contexts: {{{base}: "service:NAME"}}`.'
+            raise Refusal("bad_stack", cause, remedy)
 
 
 def _build(definition: Definition, build: Model, labels: dict[str, str], copies: Copies) -> None:

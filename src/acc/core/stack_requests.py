@@ -112,7 +112,7 @@ def wait_for(ctx: Context, run: Run) -> Events:
 
 def standing(stack: Stack) -> str:
     if stack.status != "failed":
-        return f"Your stack is {stack.status}."
+        return f"Your stack is {stack.status}. {stack.problem}".strip()
     return "Your stack has failed:\n" + fenced(f"{stack.problem}\n\n{stack.log_end}".strip())
 
 

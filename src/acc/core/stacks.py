@@ -53,12 +53,14 @@ class Stack(Record, frozen=True, kw_only=True):
     table = "stacks"
     issue: str | None
     status: Status = "down"
+    was_up: bool = False
+    """When it last settled."""
     order: StackOrder | None = None
     ordered_at: int = 0
     """The event of the last order. With none, it has nothing in the engine."""
     places: StackPlaces = StackPlaces()
     code: str = ""
-    """The commit or the tree that it was last started from."""
+    """The commit or the tree that it was last built from."""
     problem: str = ""
     log_end: str = ""
     asked_by: str = ""
@@ -107,7 +109,7 @@ class StackSettled(Event, frozen=True):
 
     def apply(self, state: State, stamp: Stamp) -> Iterable[Record]:
         stack = replace(state.stacks[self.stack], status=self.status, code=self.code)
-        yield replace(stack, problem=self.problem, log_end=self.log_end)
+        yield replace(stack, problem=self.problem, log_end=self.log_end, was_up=self.status == "up")
 
 
 class PlaceStack(Command, frozen=True):

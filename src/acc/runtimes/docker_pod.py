@@ -43,6 +43,8 @@ async def around(job: Job, label: str) -> AsyncIterator[Sequence[str]]:
 class _Pod:
     def __init__(self, job: Job, label: str) -> None:
         self._job = job
+        self._tests: dict[str, Sequence[str]] = {}
+        self._ports: dict[str, Sequence[int]] = {}
         self._holder = f"{job.name}.net"
         self._common = (
             *(f"--label={label}={job.namespace}", f"--label={OF_JOB}={job.name}", "--pull=never"),
@@ -52,6 +54,7 @@ class _Pod:
         self.joining = (f"--network=container:{self._holder}", *no_proxies)
 
     async def start(self) -> None:
+        await self._learn_images()
         hosts = {"check", *(host for each in self._job.sidecars for host in each.hosts)}
         # A shell that waits for input holds the namespace, whichever service may end.
         await uninterrupted(
@@ -75,6 +78,22 @@ class _Pod:
         left = await ask("ps", "--all", "--quiet", f"--filter=label={OF_JOB}={self._job.name}")
         if left.out:
             await ask("rm", "--force", "--volumes", *left.out.split())
+
+    async def _learn_images(self) -> None:
+        """Of two services on one port, the first to listen would answer for both."""
+        users: dict[int, str] = {}
+        for each in self._job.sidecars:
+            config = await do("image", "inspect", "--format={{json .Config}}", each.image)
+            image = json.loads(config) or {}
+            test = each.health or (image.get("Healthcheck") or {}).get("Test")
+            exposed = (port.partition("/") for port in image.get("ExposedPorts") or ())
+            ports = each.ports or [int(port) for port, _, kind in exposed if kind != "udp"]
+            self._tests[each.name], self._ports[each.name] = test or ("NONE",), ports
+            for port in () if each.finishes else ports:
+                if (other := users.setdefault(port, each.name)) != each.name:
+                    cause = f"{other} and {each.name} use port {port}, and they share one address."
+                    remedy = "Have one listen on another, and name that under its `expose`."
+                    raise Refusal("bad_service", cause, remedy)
 
     async def _bring_up(self, sidecar: Sidecar, before: list[asyncio.Task[None]]) -> None:
         id = await uninterrupted(self._create(sidecar))
@@ -122,11 +141,7 @@ class _Pod:
 
     async def _wait(self, sidecar: Sidecar, id: str) -> str:
         """Why it is not ready, or nothing."""
-        image = json.loads(await do("image", "inspect", "--format={{json .Config}}", sidecar.image))
-        image = image or {}
-        test = sidecar.health or (image.get("Healthcheck") or {}).get("Test") or ("NONE",)
-        exposed = (each.partition("/") for each in image.get("ExposedPorts") or ())
-        ports = sidecar.ports or [int(port) for port, _, kind in exposed if kind != "udp"]
+        test, ports = self._tests[sidecar.name], self._ports[sidecar.name]
         why = "it gave no answer"
         try:
             async with asyncio.timeout(sidecar.timeout):

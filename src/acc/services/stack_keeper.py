@@ -85,6 +85,8 @@ class StackKeeper:
         async with self._worktrees.lock(path):  # or set-up's stand-in might be there
             if not self._worktrees.is_filled(path):
                 return head or assignment.base
+            if assignment.is_study:  # Each of its runs starts at the tip as it then is.
+                head = await (await self._worktrees.wary_git(path)).line("rev-parse", "HEAD")
             return await edits.tree(self._worktrees, path, head or assignment.base)
 
     async def carry_out(self, stack: Stack) -> None:
@@ -121,7 +123,7 @@ class StackKeeper:
         async with self._turns[stack.id]:
             if self.deployment(stack).copies.mounts.exists():
                 source = Source(self._repository, await self.code(stack))
-                await self.deployment(stack).copies.follow(source)
+                await self.deployment(stack).follow(source)
 
     async def halt(self) -> None:
         await containers.halt(self._namespace)
@@ -144,16 +146,23 @@ class StackKeeper:
             allowed = await self.read_allowed()
             if order.definition not in ("", allowed.digest):
                 cause = "The Compose files or `[stack]` have changed since this was asked for."
-                raise Refusal("changed", cause, "Nothing was done. Ask again.")
+                problem = f"{cause} Nothing was done. Ask again."
+                return StackSettled(
+                    stack.id, "up" if stack.was_up else "failed", stack.code, problem
+                )
             places, found = await self.place(stack, allowed), allowed
             # So that `acc kill-all` finds them with no daemon.
             write_private(self._data.stacks_used, self._namespace)
             source = Source(self._repository, code)
-            await deployment.start(order.action, found, places.ports, source, found.secrets)
+            # A process that has loaded older code would otherwise go on with it.
+            action = "rebuild" if order.action == "up" and code != stack.code else order.action
+            await deployment.start(action, found, places.ports, source, found.secrets)
         except Refusal as refusal:
             problem = f"{refusal} {found.hint if found else ''}".strip()
             end = await self._log_end(deployment, found) if found else ""
             return StackSettled(stack.id, "failed", code, problem, end)
+        if order.action in ("restart", "resume"):  # Nothing was built.
+            code = stack.code if stack.was_up else ""
         return StackSettled(stack.id, "up", code)
 
     async def _log_end(self, deployment: Deployment, found: Definition) -> str:
