@@ -148,7 +148,8 @@ def test_each_kind_of_agent_has_only_its_own_tools(project):
     assert "no such tool" in attempt
     tools, unjudged, misspelt, *_ = project.said("R2")
     assert json.loads(tools) == [
-        *("get_assignment", "submit_review", "file_finding", "send_message", "read_messages")
+        *("get_assignment", "read_context", "submit_review", "file_finding"),
+        *("send_message", "read_messages"),
     ]
     assert "Judge each once" in unjudged
     assert "request_changes" in misspelt

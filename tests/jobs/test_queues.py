@@ -114,7 +114,7 @@ def test_picked_work_goes_to_whoever_is_free_first_and_named_work_does_not(proje
 
 
 def test_preflight_names_every_failure_at_once_and_tells_waiting_from_failing(project):
-    project.agent("dev", GATED).agent("bad", "", role="qa", model="haiku", enabled=False)
+    project.agent("dev", GATED).agent("bad", "", role="reviewer", model="haiku", enabled=False)
     project.agent("gone", "").config["agents"]["gone"]["command"] = ["/no/such/tool"]
     project.config["quality"] = {"security": {"floor": "medium"}}
     project.up().start()

@@ -156,7 +156,7 @@ def test_who_may_write_code(project):
     )
     project.up().acc("issue", "add", "Do it")
     for name in ("reviewer", "qa", "researcher", "boss"):
-        assert "writes no code" in project.refused("assign", "ACC-1", name)
+        assert "writes no code" in project.refused("assign", "ACC-1", name, "--as", "implement")
     project.acc("assign", "ACC-1", "lead", "--hold")
 
     project.config["agents"]["lead"]["mode"] = "coordinator-only"

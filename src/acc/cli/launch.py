@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from acc.cli.client import Client
@@ -24,7 +25,7 @@ def spawn_daemon(checkout: Checkout, data: DataFolder, *options: str) -> dict[st
     data.create(checkout)
     reading, writing = os.pipe()
     with data.log.open("ab") as log:
-        subprocess.Popen(
+        daemon = subprocess.Popen(
             _argv(checkout, "--report-to", str(writing), *options),
             stdin=subprocess.DEVNULL,
             stdout=log,
@@ -37,6 +38,9 @@ def spawn_daemon(checkout: Checkout, data: DataFolder, *options: str) -> dict[st
     os.close(writing)
     with open(reading) as pipe:
         reply: dict[str, Any] = json.loads(pipe.read() or "{}")
+    if "url" not in reply:  # Until it has ended, it holds the lock that the next command needs.
+        with suppress(subprocess.TimeoutExpired):
+            daemon.wait(STOP_TIMEOUT)
     if not reply:
         raise Refusal("daemon_failed", "The engine could not start.", f"See {data.log}.")
     if "error" in reply:
