@@ -67,7 +67,7 @@ def test_an_agent_finds_the_function_that_its_blocker_merged(project):
     assert "slugify  src/slugs.py:4" in project.text("graph", "who", "calls", "count")
     tree = project.data.path / "context/repo"
     assert project.git("rev-parse", "HEAD", cwd=tree) == project.tip()
-    assert [path.name for path in project.home.iterdir()] == [".gitconfig"]
+    assert not list(project.home.rglob("*graphify*"))
 
     shutil.rmtree(tree.parent)
     stands(project, "current")

@@ -126,9 +126,10 @@ def test_from_issue_add_to_verified(project, model, runtime, request):
     first = mock.requests[0]
     assert first["headers"]["x-api-key"] == KEY
     assert "four spaces" in json.dumps(first["body"])
+    usual = TOOLS.keys() - {"query_code_graph", "read_stack", "request_docker"}
     assert {tool["name"] for tool in first["body"]["tools"]} - {"DeferredToolPlaceholder"} == {
         *("Bash", "Read", "Edit", "Write", "Glob", "Grep"),
-        *(f"mcp__acc__{name}" for name, tool in TOOLS.items() if "implement" in tool.kinds),
+        *(f"mcp__acc__{name}" for name in usual if "implement" in TOOLS[name].kinds),
     }
 
 

@@ -41,7 +41,7 @@ class OpencodeBed(Bed):
             "harness": "acp",
             "preset": "opencode",
             "command": [str(min(PACKAGES.glob("opencode-*/bin/opencode")))],
-            "model": "anthropic/claude-sonnet-4-5",
+            "model": "anthropic/claude-sonnet-4-6",
             "unsandboxed": True,
         }
         return server, f"{server.url}/v1", settings
